@@ -1,0 +1,1 @@
+"""Finding personal values in text by their shape and their context."""

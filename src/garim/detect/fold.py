@@ -1,0 +1,118 @@
+"""One plain spelling of a text, with the way back to the original offsets.
+
+Full-width and styled characters become ASCII, odd dashes, dots and spaces become plain ones,
+invisible characters go, and decomposed (NFD) letters are composed.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+from unicodedata import digit, normalize
+
+from garim.detect.span import Span
+
+
+def _between(first: int, last: int) -> str:
+    return "".join(map(chr, range(first, last + 1)))
+
+
+# Circled and superscript digits stay: they number lists and footnotes, right beside real values.
+_DIGITS = "".join(_between(zero, zero + 9) for zero in (0x660, 0x6F0, 0x966, 0xE50))
+_LOOKALIKES = {
+    "-": _between(0x2010, 0x2015) + "\u02d7\u2043\u2212\u2500\u2501\u2796\u3161\ufe58\ufe63\uff70",
+    " ": _between(0x2000, 0x200A) + "\u00a0\u202f\u205f\u2800\u3000\u3164\uffa0",
+    ".": "\u2024\u3002\ufe52\uff61",
+    "·": "\u2027\u2219\u22c5\u30fb\u318d\uff65",
+    "@": "\ufe6b",
+}
+_PLAIN = {
+    **{odd: plain for plain, odds in _LOOKALIKES.items() for odd in odds},
+    **{odd: str(digit(odd)) for odd in _DIGITS},
+    **{odd: normalize("NFKC", odd) for odd in _between(0xFF01, 0xFF5E)},
+}
+_STYLED = "\U0001d400-\U0001d7ff"
+_INVISIBLE = (
+    "\u00ad\u034f\u061c\u180e\u20e3\ufeff"
+    + _between(0x200B, 0x200F)
+    + _between(0x202A, 0x202E)
+    + _between(0x2060, 0x2069)
+    + _between(0xFE00, 0xFE0F)
+)
+_TAGS = "\U000e0000-\U000e007f"
+_ACCENTS = "\u0300-\u034e"
+_LEADS, _VOWELS, _TAILS = "\u1100-\u1112", "\u1161-\u1175", "\u11a8-\u11c2"
+
+ODD = f"{''.join(_PLAIN)}{_INVISIBLE}{_ACCENTS}{_LEADS}{_STYLED}{_TAGS}"
+"""The inside of a character class: text with none of these folds to itself."""
+
+_ODD = re.compile(f"[{ODD}]")
+_SHRINKS = re.compile(
+    f"([{_INVISIBLE}{_TAGS}]+)|[{_LEADS}][{_VOWELS}][{_TAILS}]?|[A-Za-z][{_ACCENTS}]{{1,2}}"
+)
+_OPEN_SYLLABLE = re.compile(f"[{_LEADS}][{_VOWELS}]?\\Z")
+
+
+class Folded(NamedTuple):
+    """`text` is the plain spelling. From `marks[n]` on, it runs in step with `origins[n]`."""
+
+    text: str
+    original: str
+    marks: Sequence[int] = ()
+    origins: Sequence[int] = ()
+
+    def offset(self, index: int) -> int:
+        """Return where the character at `index` of the folded text starts in the original."""
+        n = bisect_right(self.marks, index) - 1
+        return index if n < 0 else self.origins[n] + index - self.marks[n]
+
+    def unfold(self, spans: list[Span]) -> list[Span]:
+        """Return spans of the folded text as spans of the original."""
+        if not self.marks:
+            return spans
+        unfolded = []
+        for start, end, kind in spans:
+            first = self.offset(start)
+            value = self.original[first : self.offset(end)].rstrip(_INVISIBLE)
+            unfolded.append(Span(first, first + len(value), kind))
+        return unfolded
+
+
+def fold(text: str) -> Folded:
+    """Return the plain spelling of `text`. Text that is plain already costs one search."""
+    if text.isascii() or not (odd := _ODD.findall(text)):
+        return Folded(text, text)
+    found = set(odd)
+    swaps = {char: plain for char in found if (plain := _plain(char))}
+    if len(swaps) > 16:
+        plain = text.translate(str.maketrans(swaps))
+    else:
+        plain = text
+        for char, replacement in swaps.items():
+            plain = plain.replace(char, replacement)
+    return Folded(plain, text) if len(swaps) == len(found) else _shrink(plain, text)
+
+
+def whole_letters(text: str) -> str:
+    """Return `text` without a last decomposed syllable that more text could still change."""
+    last = _OPEN_SYLLABLE.search(text, max(0, len(text) - 2))
+    return text[: last.start()] if last else text
+
+
+def _plain(char: str) -> str | None:
+    return normalize("NFKC", char) if "\U0001d400" <= char <= "\U0001d7ff" else _PLAIN.get(char)
+
+
+def _shrink(text: str, original: str) -> Folded:
+    pieces, marks, origins = [], [], []
+    done = length = 0
+    for match in _SHRINKS.finditer(text):
+        start, end = match.span()
+        piece = text[done:start] if match[1] else text[done:start] + normalize("NFC", match[0])[0]
+        pieces.append(piece)
+        length += len(piece)
+        marks.append(length)
+        origins.append(end)
+        done = end
+    pieces.append(text[done:])
+    return Folded("".join(pieces), original, marks, origins)
