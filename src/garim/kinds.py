@@ -42,3 +42,6 @@ LITERAL = Kind("literal", "원문", "LITERAL")
 """Text in the data that looked like a token. It restores to that text, for every reader."""
 
 BUILT_IN = {kind.name: kind for kind in (*PERSONAL, VALUE, DERIVED, LITERAL)}
+
+HASH = "hash"
+"""What hashed cells are vaulted and counted as. It has no token and is never restored."""

@@ -1,0 +1,1 @@
+"""Column rules: which rule governs a column, and what it does to a cell. No I/O."""

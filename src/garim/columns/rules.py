@@ -1,0 +1,207 @@
+"""The layers of column rules, merged into one decision per column."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from garim.columns.matching import Matcher, Source, folded, matcher
+from garim.errors import PolicyError
+from garim.kinds import DERIVED, PERSONAL, VALUE
+from garim.policy.fields import did_you_mean
+from garim.policy.rules import Mode, Rule, Ruled, UnknownColumnAction
+
+__all__ = ["Column", "Decision", "Layer", "RuleSet", "Source"]
+
+STRICTNESS: tuple[Mode, ...] = ("pass", "regex", "partial", "token", "hash", "full", "null", "drop")
+_OPAQUE = STRICTNESS.index("full")
+_UNKNOWN_MODE: dict[UnknownColumnAction, Mode] = {"pass": "pass", "mask": "full", "drop": "drop"}
+
+
+@dataclass(frozen=True)
+class Column:
+    """One position in a result. With no sources it is a constant or a count, and passes.
+
+    `derived` says that a cell is not simply the value of one of `sources`.
+    """
+
+    name: str
+    sources: tuple[Source, ...]
+    derived: bool = False
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What happens to a column's cells, and which layer and rule said so.
+
+    `origin` is a layer's, `default` where no rule applies, or `computed` where no stored column
+    is read. Where `needs` is set, each cell gets a fresh token, and restoring it takes the right
+    to all of those kinds.
+    """
+
+    mode: Mode
+    origin: str
+    rule: Rule | None = None
+    kind: str | None = None
+    needs: frozenset[str] = frozenset()
+    warnings: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    def strictness(self) -> int:
+        return STRICTNESS.index(self.mode)
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One source of rules. `origin` names it: `connection:crm`, `template:due` or `call`."""
+
+    origin: str
+    rules: tuple[Rule, ...] = ()
+    unknown_column_action: UnknownColumnAction | None = None
+
+    @classmethod
+    def of(cls, origin: str, section: Ruled) -> "Layer":
+        return cls(origin, section.rules, section.unknown_column_action)
+
+    @cached_property
+    def _by_column(self) -> dict[str | None, list[Matcher]]:
+        index = defaultdict(list)
+        for rule in self.rules:
+            index[matcher(rule).column].append(matcher(rule))
+        return dict(index)
+
+    def candidates(self, name: str) -> list[Matcher]:
+        """Return the rules that could match a column called `name`."""
+        exact = self._by_column.get(folded(name).rpartition(".")[2], [])
+        return exact + self._by_column.get(None, [])
+
+    def unmatched(self, sources: Iterable[Source], names: Iterable[str] = ()) -> list[Rule]:
+        """Return the rules that match none of `sources` and none of the output `names`."""
+        used = {m.rule for s in sources for m in self.candidates(s.column) if m.matches(s)}
+        used |= {m.rule for n in names for m in self.candidates(n) if _masks_name(m, n)}
+        return [rule for rule in self.rules if rule not in used]
+
+    def check_missing(self, sources: Collection[Source], names: Collection[str] = ()) -> list[str]:
+        """Apply `on_missing`: return the warnings, or raise for a rule that says `fail`.
+
+        Pass a connection's layer the schema, and any other layer the result.
+        """
+        warnings = []
+        for rule in self.unmatched(sources, names):
+            if rule.on_missing == "skip":
+                continue
+            choices = {str(s) if "." in rule.match else s.column for s in sources}
+            mend = did_you_mean(rule.match, choices) or "; mend it, or set on_missing: skip"
+            message = f'{self.origin}: rule "{rule.match}" matches no column{mend}'
+            if rule.on_missing == "fail":
+                raise PolicyError(message)
+            warnings.append(message)
+        return warnings
+
+
+class RuleSet:
+    """Layers from the highest down. A lower layer may add masking and can never lift it.
+
+    The highest layer's `unknown_column_action` is `mask` unless it says otherwise. `patterns`
+    names the policy's patterns that are switched on.
+    """
+
+    def __init__(self, layers: Sequence[Layer], patterns: Collection[str] = ()) -> None:
+        self.layers = tuple(layers)
+        self._findable = {*patterns, *(kind.name for kind in PERSONAL)}
+        actions = [layer.unknown_column_action for layer in layers] or [None]
+        self._defaults = [_UNKNOWN_MODE[actions[0] or "mask"]]
+        self._defaults += [_UNKNOWN_MODE[action or "pass"] for action in actions[1:]]
+        self._unknown = Decision(max(self._defaults, key=STRICTNESS.index), "default")
+        self._decided: dict[Source, Decision] = {}
+
+    def for_source(self, source: Source) -> Decision:
+        """Return how a stored column is masked when it is selected as it is."""
+        if source not in self._decided:
+            self._decided[source] = self._for_source(source)
+        return self._decided[source]
+
+    def decide(self, column: Column) -> Decision:
+        """Return how an output column is masked, from its sources and its own name."""
+        decision = _combined([self.for_source(s) for s in column.sources], column.derived)
+        if {folded(source.column) for source in column.sources} == {folded(column.name)}:
+            return decision
+        for layer in self.layers:
+            named = [m for m in layer.candidates(column.name) if _masks_name(m, column.name)]
+            if named:
+                # An alias is the query writer's choice, so it must not loosen what a source gets.
+                by_name = self._decision(layer, named)
+                if decision.mode == "pass" or _hides_more(by_name, decision):
+                    return by_name
+                break
+        return decision
+
+    def _for_source(self, source: Source) -> Decision:
+        verdicts = []
+        for depth, layer in enumerate(self.layers):
+            if matched := [m for m in layer.candidates(source.column) if m.matches(source)]:
+                verdicts.append((depth, self._decision(layer, matched)))
+        if not verdicts:
+            return self._unknown
+        masking = [decision for _, decision in verdicts if decision.mode != "pass"]
+        winner = masking[0] if masking else verdicts[0][1]
+        hidden_above = any(mode != "pass" for mode in self._defaults[: verdicts[0][0]])
+        if hidden_above and not _hides_more(winner, self._unknown, or_as_much=True):
+            winner = self._unknown
+        ignored = [
+            f'{lower.origin}: rule "{lower.rule.match}" is not applied to {source}, '
+            f"which a higher layer masks ({winner.mode}, from {winner.origin})"
+            for _, lower in verdicts
+            if lower.rule
+            and lower.mode != winner.mode
+            and (lower.mode != "pass" or lower is not verdicts[0][1] or winner is self._unknown)
+        ]
+        return replace(winner, warnings=(*winner.warnings, *ignored))
+
+    def _decision(self, layer: Layer, matched: Sequence[Matcher]) -> Decision:
+        rule = max(
+            matched,
+            key=lambda m: (m.rule.mode != "pass", m.specificity, STRICTNESS.index(m.rule.mode)),
+        ).rule
+        if rule.patterns is not None:
+            absent = [name for name in rule.patterns if name not in self._findable]
+            if absent or not rule.patterns:
+                warning = (
+                    f'{layer.origin}: rule "{rule.match}" needs patterns that are missing or '
+                    f"switched off ({', '.join(absent) or 'none listed'}), so the whole column "
+                    "is masked"
+                )
+                return Decision("full", layer.origin, rule, warnings=(warning,))
+        kind = (rule.kind or VALUE.name) if rule.mode == "token" else rule.kind
+        return Decision(rule.mode, layer.origin, rule, kind)
+
+
+def _masks_name(candidate: Matcher, name: str) -> bool:
+    return candidate.rule.mode != "pass" and candidate.matches_name(name)
+
+
+def _hides_more(one: Decision, other: Decision, or_as_much: bool = False) -> bool:
+    """Only opaque modes compare: a token shows a model less than `partial`, and a person more."""
+    return one.strictness >= max(_OPAQUE, other.strictness + (not or_as_much))
+
+
+def _combined(decisions: Sequence[Decision], derived: bool) -> Decision:
+    if not decisions:
+        return Decision("pass", "computed")
+    warnings = tuple(warning for decision in decisions for warning in decision.warnings)
+    strictest = replace(max(decisions, key=lambda d: d.strictness), warnings=warnings)
+    if strictest.mode == "pass" or strictest.strictness >= _OPAQUE:
+        return strictest
+    if not derived and len({_effect(decision) for decision in decisions}) == 1:
+        return strictest
+    protected = [decision for decision in decisions if decision.mode != "pass"]
+    if all(decision.mode == "token" for decision in protected):
+        needs = frozenset(decision.kind for decision in protected if decision.kind)
+        return replace(strictest, kind=DERIVED.name, needs=needs)
+    # A piece of a value escapes `partial` and the detectors, and a hash of it can be counted.
+    return replace(strictest, mode="full", kind=None)
+
+
+def _effect(decision: Decision) -> object:
+    rule = decision.rule
+    return decision.mode, decision.kind, rule and (rule.keep_head, rule.keep_tail, rule.patterns)

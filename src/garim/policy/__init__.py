@@ -1,0 +1,1 @@
+"""`garim.yaml` as frozen values, and the rights that follow from it. No I/O."""

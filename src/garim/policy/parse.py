@@ -1,0 +1,161 @@
+"""From the text of `garim.yaml` to a `Policy`, or to an error with file, line, cause and mend."""
+
+import types
+import typing
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import DuplicateKeyError, SafeConstructor
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+
+from garim.errors import PolicyError
+from garim.kinds import PERSONAL, VALUE
+from garim.policy.fields import Surroundings, did_you_mean
+from garim.policy.model import CallRules, Policy
+from garim.policy.rules import Rule
+
+Location = Sequence[str | int]
+MAX_CHARACTERS = 8_000_000
+
+_NAMEABLE_KINDS = [kind.name for kind in (*PERSONAL, VALUE)]
+_EXPECTED = {
+    "tuple_type": "expected a list, such as [a, b]",
+    "dict_type": "expected keys with values, such as {name: ...}",
+    "model_type": "expected keys with values, such as {name: ...}",
+    "missing": "this key is required; add it",
+}
+
+
+def parse_policy(text: str, file: Path, environment: Mapping[str, str]) -> Policy:
+    """Validate the whole policy and report every problem at once. Paths start at `file`."""
+    document = _document(text, file.name)
+    names = {
+        key: list(map(str, value)) for key, value in document.items() if isinstance(value, dict)
+    }
+    names["kinds"] = [*_NAMEABLE_KINDS, *names.get("patterns", ())]
+    context = Surroundings(file.absolute().parent, environment, names)
+    try:
+        return Policy.model_validate(document, context=context)
+    except ValidationError as error:
+        problems = error.errors(include_input=False)
+    root = _yaml().compose(text)
+    lines = sorted((_line(root, p["loc"]), _explained(Policy, p)) for p in problems)
+    raise PolicyError("\n".join(f"{file.name}:{line}: {message}" for line, message in lines))
+
+
+def parse_rules(
+    rules: Iterable[Rule | Mapping[str, object]] | None, policy: Policy
+) -> tuple[Rule, ...]:
+    """Validate the rules passed with a call."""
+    if not rules:
+        return ()
+    if isinstance(rules, Mapping | Rule | str):
+        raise PolicyError("rules: expected a list of rules")
+    written = [r.model_dump(exclude_unset=True) if isinstance(r, Rule) else r for r in rules]
+    context = Surroundings(names={"kinds": [*_NAMEABLE_KINDS, *policy.patterns]})
+    try:
+        return CallRules.model_validate({"rules": written}, context=context).rules
+    except ValidationError as error:
+        problems = error.errors(include_input=False)
+    raise PolicyError("\n".join(_explained(CallRules, problem) for problem in problems))
+
+
+def line_of(text: str, location: Location) -> int:
+    """Return the line of a place in the policy, such as `("connections", "crm", "rules", 2)`."""
+    return _line(_yaml().compose(text), location)
+
+
+class _Constructor(SafeConstructor):
+    """Keeps a number with a leading zero as text, as an employee or branch id is meant."""
+
+    def construct_yaml_int(self, node: Node) -> Any:
+        text = self.construct_scalar(node)
+        return text if text != "0" and text[0] == "0" else super().construct_yaml_int(node)
+
+
+_Constructor.add_constructor("tag:yaml.org,2002:int", _Constructor.construct_yaml_int)
+
+
+def _yaml() -> YAML:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _Constructor
+    return yaml
+
+
+def _document(text: str, name: str) -> dict[str, Any]:
+    if len(text) > MAX_CHARACTERS:
+        raise PolicyError(f"{name}: the policy is longer than {MAX_CHARACTERS:,} characters")
+    try:
+        document = _yaml().load(text) or {}
+    except MarkedYAMLError as error:
+        # The parser's own message quotes the line, which may hold a password.
+        problem = f"{name}:{error.problem_mark.line + 1}: {_syntax_problem(error)}"
+    except (YAMLError, ValueError, RecursionError):
+        problem = f"{name}:1: this is not a YAML text file; save it as plain text"
+    else:
+        if isinstance(document, dict):
+            return {
+                key: value
+                for key, value in document.items()
+                if value is not None or key not in Policy.model_fields
+            }
+        problem = f"{name}:1: expected keys with values, such as language: ko"
+    raise PolicyError(problem)
+
+
+def _syntax_problem(error: MarkedYAMLError) -> str:
+    if isinstance(error, DuplicateKeyError):
+        return "this key is given twice, so one would be ignored; join the two"
+    problem = str(error.problem)
+    if "alias" in f"{problem} {error.context}":
+        return 'a value that starts with * needs quotes, as in "*_phone"'
+    if "'\\t'" in problem:
+        return "a tab is not allowed here; indent with spaces"
+    if "escape" in problem:
+        return "a backslash in double quotes is an escape; use single quotes"
+    return f"not valid YAML ({problem}); check the indentation, brackets and quotes"
+
+
+def _line(node: Node | None, location: Location) -> int:
+    line = 0
+    for step in location:
+        if isinstance(node, MappingNode):
+            found = [(key, value) for key, value in node.value if key.value == str(step)]
+            if found:
+                line, node = found[0][0].start_mark.line, found[0][1]
+        elif isinstance(node, SequenceNode) and isinstance(step, int):
+            node = node.value[step]
+            line = node.start_mark.line
+    return line + 1
+
+
+def _explained(root: type[BaseModel], problem: ErrorDetails) -> str:
+    location = [step for step in problem["loc"] if "[" not in str(step)]
+    place = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in location).lstrip(".")
+    if problem["type"] == "extra_forbidden":
+        keys = _keys(root, location[:-1])
+        mend = did_you_mean(str(location[-1]), keys) or f"; the keys here are {', '.join(keys)}"
+        return f"{place}: unknown key{mend}"
+    message = problem["msg"].removeprefix("Value error, ").replace("Input should be", "expected")
+    return f"{place}: {_EXPECTED.get(problem['type'], message)}"
+
+
+def _keys(annotation: Any, location: Location) -> list[str]:
+    """Return the keys that the section at `location` takes."""
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (types.UnionType, typing.Union, typing.Annotated):
+        return [key for argument in arguments for key in _keys(argument, location)]
+    if origin is not None:
+        return _keys(arguments[1 if origin is dict else 0], location[1:])
+    if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+        return []
+    fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
+    if not location:
+        return list(fields)
+    inner = fields.get(str(location[0]))
+    return _keys(inner.annotation if inner else annotation, location[1:])

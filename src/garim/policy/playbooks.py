@@ -1,0 +1,7 @@
+"""The `playbooks:` section."""
+
+from garim.policy.fields import Section
+
+
+class Playbook(Section):
+    """Steps that run as their owner."""

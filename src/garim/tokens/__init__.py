@@ -1,0 +1,1 @@
+"""How tokens are written and recognised. No I/O."""
