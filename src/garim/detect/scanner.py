@@ -96,7 +96,12 @@ class Scanner:
 
     def _by_shape(self, text: str) -> list[Span]:
         folded = fold(text)
-        return folded.unfold([s for s in find_formatted(folded.text) if s.kind in self._kinds])
+        spans = [s for s in find_formatted(folded.text) if s.kind in self._kinds]
+        if "address" in self._kinds:
+            from garim.detect.addresses.korean import find_korean
+            from garim.detect.addresses.latin import find_latin
+            spans += find_korean(folded.text) + find_latin(folded.text)
+        return folded.unfold(spans)
 
     def _by_others(self, text: str) -> list[Span]:
         spans = [span for detector in self._detectors for span in _checked(detector, text)]

@@ -1,0 +1,1 @@
+"""Street addresses, hidden through to the building and the unit."""
