@@ -1,0 +1,101 @@
+"""The model: a linear sieve over every word, then a small network over the words that pass.
+
+All arithmetic is on whole numbers, so every machine gives the same result.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from garim.detect.names.clues import CUTS, JUDGE, SIEVE, Clue
+from garim.detect.names.lookup import SLOT_BITS, VACANT, Lookup, Table
+from garim.detect.names.page import LONGEST, ORIGIN, read_page
+
+Weights = Mapping[str, NDArray[Any]]
+
+Part = tuple[int, int, float, bool]
+"""One word's share of a name: start, end, log-odds, and whether it continues the word before."""
+
+WEIGHTS = Path(__file__).parent / "weights" / "model.npz"
+
+_CONTEXT = 256
+
+
+def unpack_table(weights: Weights) -> Table:
+    """Rebuild the hash table, which is stored as its filled slots."""
+    table = np.full(1 << SLOT_BITS, VACANT, np.uint32)
+    slots = weights["slot_steps"].cumsum(dtype=np.intp)
+    table[slots] = weights["checks"].astype(np.uint32) << 24 | weights["entries"]
+    return table
+
+
+def _unpack_rows(clues: Sequence[Clue], name: str, weights: Weights) -> NDArray[np.int16]:
+    """Under a shared vocabulary, an entry's row is the sum of the rows of its traits."""
+    traits, stored = weights["traits"].astype(np.float32), weights[name]
+    blocks, done = [], 0
+    for clue in clues:
+        shared = clue.vocabulary < 0
+        block = stored[done : done + (traits.shape[1] if shared else clue.vocabulary + 1)]
+        done += len(block)
+        blocks.append(traits @ block if shared else block)
+    return np.concatenate(blocks, dtype=np.int16, casting="unsafe")
+
+
+class Network:
+    """Scores words with the weights that `training/` writes."""
+
+    def __init__(self, weights: Weights) -> None:
+        trait_sets = len(weights["traits"]) - 1
+        self._table = unpack_table(weights)
+        self._sieve, self._judge = Lookup(SIEVE, trait_sets), Lookup(JUDGE, trait_sets)
+        self._sieve_rows = _unpack_rows(SIEVE, "sieve", weights).ravel()
+        self._judge_rows = _unpack_rows(JUDGE, "judge", weights)
+        self._hidden = weights["hidden"].astype(np.float64)
+        self._output = weights["output"].astype(np.float64)
+        self._unit = float(weights["unit"])
+
+    def parts(self, text: str, floor: float) -> Iterator[Part]:
+        """Yield, in order, the parts whose log-odds of being in a name are above `floor`."""
+        step = LONGEST - 2 * _CONTEXT
+        for first in range(0, len(text), step):
+            origin = max(first - _CONTEXT, 0)
+            page = text[origin : first + step + _CONTEXT]
+            for start, end, score, joins, cut in self._judged(page, floor):
+                start += origin - ORIGIN
+                if first <= start < first + step:
+                    name = range(start, end + origin - ORIGIN)[CUTS[cut]]
+                    if name:
+                        yield name.start, name.stop, score / self._unit, joins > 0
+
+    def _judged(self, text: str, floor: float) -> Iterator[tuple[int, int, float, float, int]]:
+        page = read_page(text)
+        rows = self._sieve.rows(self._table, self._sieve.keys(page, page.words))
+        words = page.words[np.add.reduce(self._sieve_rows.take(rows), 0, np.int16) > 0]
+        if not len(words):
+            return iter(())
+        rows = self._judge.rows(self._table, self._judge.keys(page, words))
+        layer = np.maximum(np.add.reduce(self._judge_rows.take(rows, 0), 0, np.int16), 0.0)
+        # vecmat stays on this thread. A matrix product would wake a BLAS pool that then spins.
+        layer = np.maximum(np.vecmat(layer, self._hidden), 0.0)
+        scores = np.vecmat(layer, self._output)
+        likely = (scores[:, 0] > floor * self._unit).nonzero()[0]
+        words, scores = words.take(likely), scores.take(likely, 0)
+        return zip(
+            page.bounds.take(words).tolist(),
+            page.bounds.take(words + 1).tolist(),
+            scores[:, 0].tolist(),
+            scores[:, 1].tolist(),
+            scores[:, 2:].argmax(1).tolist(),
+            strict=True,
+        )
+
+
+@cache
+def shipped_network() -> Network:
+    """Return the model that ships in the package."""
+    with np.load(WEIGHTS) as weights:
+        return Network(dict(weights))
