@@ -11,7 +11,7 @@ from garim.detect.formatted import birthdates, emails, spelled
 from garim.detect.formatted.checks import is_day
 
 _SEPARATORS = str.maketrans("", "", " -.·()/_")
-_SAID = re.compile(f"{spelled.SYMBOL.pattern}|다시|[에의,]")
+_SAID = re.compile(f"{spelled.SYMBOL}|다시|[에의,]")
 _KOREAN_PHONE = re.compile(
     r"(?:(?:\+|00[12]?)?820?|0)(1[016-9]\d{7,8}|2\d{7,8}|[3-7]\d{8,10})|(10\d{8})", re.A
 )

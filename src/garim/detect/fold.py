@@ -7,6 +7,7 @@ invisible characters go, and decomposed (NFD) letters are composed.
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 from unicodedata import digit, normalize
 
@@ -43,10 +44,26 @@ _TAGS = "\U000e0000-\U000e007f"
 _ACCENTS = "\u0300-\u034e"
 _LEADS, _VOWELS, _TAILS = "\u1100-\u1112", "\u1161-\u1175", "\u11a8-\u11c2"
 
-ODD = f"{''.join(_PLAIN)}{_INVISIBLE}{_ACCENTS}{_LEADS}{_STYLED}{_TAGS}"
-"""The inside of a character class: text with none of these folds to itself."""
+_ODD_BASIC = "".join(_PLAIN) + _INVISIBLE + _between(0x300, 0x34E) + _between(0x1100, 0x1112)
 
-_ODD = re.compile(f"[{ODD}]")
+ODD_OPENINGS = (
+    *(char.encode() for char in _ODD_BASIC if _PLAIN.get(char) != "·"),
+    # Statutes are full of these dots, and they matter only inside a number.
+    *(f"0{gap}{dot}".encode() for dot in _LOOKALIKES["·"] for gap in ("", " ")),
+    _STYLED.encode()[:2],
+    _TAGS.encode()[:2],
+)
+"""UTF-8, with 0 for any digit. Folding a text that holds none of these reveals no value."""
+
+
+def _all_but(chars: str) -> str:
+    stops = [-1, *sorted(map(ord, chars)), 0x10000]
+    gaps = ((low + 1, high - 1) for low, high in pairwise(stops) if high - low > 1)
+    return "".join(f"\\u{first:04x}-\\u{last:04x}" for first, last in gaps)
+
+
+# `re` runs through a class twice as fast when it lists what to pass over.
+_ODD = re.compile(f"[^{_all_but(_ODD_BASIC)}](?<=[{_ODD_BASIC}{_STYLED}{_TAGS}])")
 _SHRINKS = re.compile(
     f"([{_INVISIBLE}{_TAGS}]+)|[{_LEADS}][{_VOWELS}][{_TAILS}]?|[A-Za-z][{_ACCENTS}]{{1,2}}"
 )

@@ -1,21 +1,23 @@
 """Every detector behind one call, with overlaps merged."""
 
-from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
-from functools import lru_cache
-from itertools import accumulate
+from functools import lru_cache, partial
 from types import MappingProxyType
+from typing import TypeVar
 
 from garim.detect.fold import fold, whole_letters
 from garim.detect.formatted.finder import find_formatted
-from garim.detect.formatted.labels import BARRIER
-from garim.detect.formatted.tail import uncertain_from
-from garim.detect.span import Detector, Span
+from garim.detect.joined import Joined
+from garim.detect.names import find_names
+from garim.detect.span import Detector, Span, new_span
 from garim.errors import DetectorError, InputRefused
 from garim.kinds import PERSONAL
 
+_T = TypeVar("_T")
 _BUILT_IN = frozenset(kind.name for kind in PERSONAL)
+_RESTRICTED = frozenset(kind.name for kind in PERSONAL if kind.restricted)
 
 FORMATTED = _BUILT_IN - {"person", "address"}
 """The built-in kinds that have a form of their own."""
@@ -23,16 +25,25 @@ FORMATTED = _BUILT_IN - {"person", "address"}
 LOOKBEHIND = 1024
 """Scanning from this far before a settled index gives the same spans from that index on."""
 
+# What must be left of LOOKBEHIND once invisible characters are dropped and NFD is composed.
+_CONTEXT = 256
+
 
 def detect(text: str, kinds: Iterable[str] | None = None) -> list[Span]:
     """Return the personal values in `text`, sorted and disjoint. `kinds` defaults to all."""
-    return _scanner(
-        None if kinds is None else frozenset([kinds] if isinstance(kinds, str) else kinds)
-    ).scan(text)
+    if not isinstance(text, str):
+        raise InputRefused(f"detect takes a str, not {type(text).__name__}")
+    if kinds is not None and type(kinds) is not frozenset:
+        kinds = (kinds,) if isinstance(kinds, str) else tuple(kinds)
+    return _scanner(kinds).scan(text)
 
 
 class Scanner:
-    """Finds the built-in `kinds` (None for all), the `patterns` by kind, and what `detectors` do."""
+    """Finds the built-in `kinds` (None for all), `patterns` by kind, and what `detectors` find.
+
+    Besides `detect`, a detector may have `settled(text)`, as below, and `suspects(texts)`, which
+    returns the indexes of the only texts that `scan_many` needs to show it.
+    """
 
     def __init__(
         self,
@@ -46,12 +57,13 @@ class Scanner:
                 f"unknown kind {', '.join(sorted(map(repr, unknown)))}; "
                 f"the kinds are {', '.join(kind.name for kind in PERSONAL)}"
             )
+        self._by_shape = find_formatted if self._kinds == FORMATTED else self._of_chosen_kinds
+        self._finds_names = "person" in self._kinds
         self._detectors = tuple(detectors)
         if patterns:
             from garim.detect.patterns import Pattern
 
             self._detectors = (*(Pattern(*row) for row in patterns.items()), *detectors)
-        self._names = _names_model() if "person" in self._kinds else None
 
     def with_detectors(self, *detectors: Detector) -> "Scanner":
         """Return a scanner that runs these detectors too."""
@@ -62,87 +74,123 @@ class Scanner:
     def scan(self, text: str) -> list[Span]:
         """Return sorted, disjoint spans. Overlapping finds become one span that covers them all."""
         spans = self._by_shape(text)
-        spans += self._by_others(text)
-        return _merged(spans)
+        for detector in self._detectors:
+            spans += _finds(detector, text)
+        if self._finds_names:
+            spans += find_names(text)
+        return _merged(spans) if len(spans) > 1 else spans
 
     def scan_many(self, texts: Sequence[str]) -> dict[int, list[Span]]:
         """Return what `scan` gives for each text, by index, leaving out the texts with no find."""
-        found: dict[int, list[Span]] = {}
-        if spans := self._by_shape(BARRIER.join(texts)):
-            starts = [0, *accumulate(len(text) + 1 for text in texts)]
-            for start, end, kind in spans:
-                n = bisect_right(starts, start) - 1
-                found.setdefault(n, []).append(Span(start - starts[n], end - starts[n], kind))
-        if self._names or self._detectors:
-            for n, text in enumerate(texts):
-                if spans := self._by_others(text):
-                    found.setdefault(n, []).extend(spans)
-        return {n: _merged(spans) for n, spans in sorted(found.items())}
+        found: dict[int, list[Span]] = defaultdict(list)
+        joined = Joined(texts)
+        for start, end, kind in self._by_shape(joined.text):
+            n = joined.index(start)
+            offset = joined.starts[n]
+            found[n].append(new_span((start - offset, end - offset, kind)))
+        for detector in self._detectors:
+            suspects = getattr(detector, "suspects", None)
+            indexes = _guarded(detector, suspects, texts) if suspects else range(len(texts))
+            _add_finds(found, texts, indexes, partial(_finds, detector))
+        if self._finds_names:
+            _add_finds(found, texts, range(len(texts)), find_names)
+        return {n: _merged(found[n]) if len(found[n]) > 1 else found[n] for n in sorted(found)}
 
     def settled(self, text: str) -> int:
-        """Return the index before which no span can change, or cross, whatever is appended."""
-        if self._names:
+        """Return an index before which no span can change, or cross, whatever is appended.
+
+        Only the tail that could still become a value lies after it. The name model reads a whole
+        text, so with `person` nothing is settled; with `address`, only finished paragraphs are.
+        """
+        from garim.detect.formatted.tail import uncertain_from
+
+        if self._finds_names:
             return 0
-        text = whole_letters(text)
-        folded = fold(text)
-        index = folded.offset(uncertain_from(folded.text))
+        whole = whole_letters(text)
+        folded = fold(whole)
+        index = folded.offset(uncertain_from(folded.text)) if self._kinds else len(whole)
+        if "address" in self._kinds:
+            index = min(index, whole.rfind("\n\n") + 1)
         for detector in self._detectors:
             if settled := getattr(detector, "settled", None):
-                index = min(index, settled(text))
-        for start, end, _ in self.scan(text):
-            if start < index < end:
-                return start
+                index = min(index, _guarded(detector, settled, whole))
+        if 0 < index < len(text):
+            index = next((start for start, end, _ in self.scan(text) if start < index < end), index)
+        if folded.marks and index >= LOOKBEHIND:
+            return index if len(fold(text[index - LOOKBEHIND : index]).text) >= _CONTEXT else 0
         return index
 
-    def _by_shape(self, text: str) -> list[Span]:
-        folded = fold(text)
-        spans = [s for s in find_formatted(folded.text) if s.kind in self._kinds]
+    def _of_chosen_kinds(self, text: str) -> list[Span]:
+        spans = []
+        if self._kinds & FORMATTED:
+            spans = [span for span in find_formatted(text) if span.kind in self._kinds]
         if "address" in self._kinds:
-            from garim.detect.addresses.korean import find_korean
-            from garim.detect.addresses.latin import find_latin
-            spans += find_korean(folded.text) + find_latin(folded.text)
-        return folded.unfold(spans)
+            from garim.detect.addresses.finder import find_addresses
 
-    def _by_others(self, text: str) -> list[Span]:
-        spans = [span for detector in self._detectors for span in _checked(detector, text)]
-        return spans + self._names(text) if self._names else spans
+            spans += find_addresses(text)
+        return spans
 
 
 @lru_cache(maxsize=64)
-def _scanner(kinds: frozenset[str] | None) -> Scanner:
+def _scanner(kinds: Collection[str] | None) -> Scanner:
     return Scanner(kinds)
 
 
-def _names_model() -> Callable[[str], list[Span]] | None:
-    import garim.detect.names
+def _add_finds(
+    found: dict[int, list[Span]],
+    texts: Sequence[str],
+    indexes: Iterable[int],
+    find: Callable[[str], list[Span]],
+) -> None:
+    """A column repeats its values, so each distinct text is read once."""
+    known: dict[str, list[Span]] = {}
+    for n in indexes:
+        text = texts[n]
+        if (spans := known.get(text)) is None:
+            spans = known[text] = find(text)
+        if spans:
+            found[n] += spans
 
-    return getattr(garim.detect.names, "find_names", None)
+
+def _finds(detector: Detector, text: str) -> list[Span]:
+    spans = _guarded(detector, lambda text: [Span(*span) for span in detector.detect(text)], text)
+    for start, end, kind in spans:
+        whole = isinstance(start, int) and isinstance(end, int) and isinstance(kind, str)
+        if not (whole and 0 <= start < end <= len(text)):
+            raise _failed(detector, "returned a span outside the text")
+    return spans
 
 
-def _checked(detector: Detector, text: str) -> list[Span]:
+def _guarded(detector: Detector, call: Callable[..., _T], argument: object) -> _T:
     try:
-        spans = [Span(*span) for span in detector.detect(text)]
-        if all(0 <= start < end <= len(text) for start, end, _ in spans):
-            return spans
-        fault = "returned a span outside the text"
+        return call(argument)
     except Exception as error:
         fault = f"raised {type(error).__name__}"
-    raise DetectorError(f"detector {type(detector).__name__} {fault}, so the text was not checked")
+    # Raised out here so that the original, which may quote the text, is not chained to it.
+    raise _failed(detector, fault)
+
+
+def _failed(detector: Detector, fault: str) -> DetectorError:
+    return DetectorError(f"detector {type(detector).__name__} {fault}, so the text was not checked")
 
 
 def _merged(spans: list[Span]) -> list[Span]:
-    """The longest of the overlapping finds names the kind."""
-    if len(spans) < 2:
-        return spans
+    spans.sort()
     merged: list[Span] = []
-    longest = 0
-    for span in sorted(spans, key=lambda span: span.start):
-        if not merged or span.start >= merged[-1].end:
+    end = 0
+    for span in spans:
+        if span[0] >= end:
             merged.append(span)
-            longest = span.end - span.start
-            continue
-        last = merged[-1]
-        kind = span.kind if span.end - span.start > longest else last.kind
-        longest = max(longest, span.end - span.start)
-        merged[-1] = Span(last.start, max(last.end, span.end), kind)
+            leader = span
+            end = span[1]
+        else:
+            leader = max(leader, span, key=_precedence)
+            end = max(end, span[1])
+            merged[-1] = new_span((merged[-1][0], end, leader[2]))
     return merged
+
+
+def _precedence(span: Span) -> tuple[bool, bool, int, bool]:
+    """Which of several overlapping finds names the kind. A restricted kind must never be lost."""
+    start, end, kind = span
+    return kind in _RESTRICTED, kind != "person", end - start, kind not in _BUILT_IN

@@ -1,6 +1,7 @@
 """What every detector returns."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple, Protocol
 
 
@@ -10,6 +11,10 @@ class Span(NamedTuple):
     start: int
     end: int
     kind: str
+
+
+new_span: Callable[[tuple[int, int, str]], Span] = partial(tuple.__new__, Span)
+"""`Span(*fields)` at half the cost, for the loops that make most spans."""
 
 
 class Detector(Protocol):

@@ -17,8 +17,14 @@ _NOT_A_NUMBER_OF = (
     r"(?![\d%:/~]|[-.,]\d{3}(?!\d| ?[동호층])|\.\d|[A-Za-z]{2}| ?(?:[만억천]? ?원|퍼센트|달러|km|시간|개월)(?![가-힣]{2})"
     r"|[년월일시분초개명건회차배위등점세살만억천조권장곳대평승패골주편종항]|번(?!지)|가[지구량]|호선|여[ 명개]|인[분승 ]|단계|[mgt]\b)"
 )
-_NUMBER = rf"\d{{1,5}}+(?:(?:-|의 ?| 다시 )\d{{1,4}}+)?+(?: ?번지(?: \d{{1,3}}호)?|{_NOT_A_NUMBER_OF})"
-_ANCHOR = re.compile(r"\d(?:(?<=[로길동리가읍면산하]\d)|(?<=[로길동리가읍면산하],? \d)|\d{0,3}(?:동 ?\d{1,4} ?)?호)".replace(",? ", " "))
+_NUMBER = (
+    rf"\d{{1,5}}+(?:(?:-|의 ?| 다시 )\d{{1,4}}+)?+(?: ?번지(?: \d{{1,3}}호)?|{_NOT_A_NUMBER_OF})"
+)
+_ANCHOR = re.compile(
+    r"\d(?:(?<=[로길동리가읍면산하]\d)|(?<=[로길동리가읍면산하],? \d)|\d{0,3}(?:동 ?\d{1,4} ?)?호)".replace(
+        ",? ", " "
+    )
+)
 _ROAD = re.compile(
     r"(?P<name>[가-힣][가-힣\d.·]{0,14}?(?:로|길|거리))(?P<branch> ?\d{1,4} ?(?:번|[가-힣])? ?길)?,? ?(?:지하 ?)?"
     + _NUMBER
@@ -52,11 +58,15 @@ _TOWN = re.compile(r"[가-힣]{1,6}\d?[읍면동리가]")
 _LABEL = re.compile(
     r"(?:주소|거주|배송지|소재지|자택|주거|사는 ?곳|본적|등록기준지|수령지|받는 ?곳|배달|[Aa]ddr|[ \n]집[은이:])[^\n\0\d.]{0,14}\n?[^\n\0\d가-힣]{0,6}\Z"
 )
-_RESIDING = re.compile(r"에서? ?(?:거주|살[고아았]|사[는시]|삽니)|으?로 ?(?:이사|배송|배달|보내|전입)| ?(?:거주|소재)")
+_RESIDING = re.compile(
+    r"에서? ?(?:거주|살[고아았]|사[는시]|삽니)|으?로 ?(?:이사|배송|배달|보내|전입)| ?(?:거주|소재)"
+)
 _POSTCODE = re.compile(r"[(\[](?:우 ?)?(?:\d{5}|\d{3}-\d{3})[)\]] ?\Z")
 _WORD_BEFORE = re.compile(r"([가-힣][가-힣\d]{0,11}),? {1,2}\Z")
 _WORD_START = re.compile(r"(?<![가-힣])[가-힣]")
-_TOWN_AT_END = re.compile(r"[구군시] [가-힣]{1,8}\d?[동읍면리로길](?: [가-힣]{1,4}리)?(?=[에으입이\n,.)]| ?\Z|\0| [^\d]|[^가-힣 \d])")
+_TOWN_AT_END = re.compile(
+    r"[구군시] [가-힣]{1,8}\d?[동읍면리로길](?: [가-힣]{1,4}리)?(?=[에으입이\n,.)]| ?\Z|\0| [^\d]|[^가-힣 \d])"
+)
 _REACH = 26
 
 
@@ -106,7 +116,11 @@ def _judged(text: str, core: re.Match[str]) -> Span | None:
         or (places and (end > core.end() or "-" in core[0] or len(name) > 2))
         or (is_road and core["branch"])
         or "번지" in core[0]
-        or any(name.startswith(place) and len(name) > len(place) + 1 for place in (name[:3], name[:4], name[:5]) if place in FULL_NAMES)
+        or any(
+            name.startswith(place) and len(name) > len(place) + 1
+            for place in (name[:3], name[:4], name[:5])
+            if place in FULL_NAMES
+        )
         or (end > core.end() and text[end - 1] in "호층)")
         or _is_labelled(text, start)
         or _RESIDING.match(text, end)
@@ -124,11 +138,18 @@ def _with_places(text: str, start: int) -> tuple[int, int]:
         if not word:
             break
         name = word[1]
-        if name in FULL_NAMES or any(name[:n] in FULL_NAMES and name[n:] in FULL_NAMES for n in range(2, 8)):
+        if name in FULL_NAMES or any(
+            name[:n] in FULL_NAMES and name[n:] in FULL_NAMES for n in range(2, 8)
+        ):
             weight += 2 if name[-1] in "구군" else 1
         elif name in SHORT_NAMES:
             weight += 1
-        elif not _TOWN.fullmatch(name) or _ADVERB.search(name) or weight or (name[-1] == "가" and not name[-2].isdigit()):
+        elif (
+            not _TOWN.fullmatch(name)
+            or _ADVERB.search(name)
+            or weight
+            or (name[-1] == "가" and not name[-2].isdigit())
+        ):
             break
         elif name[-1] in "읍동":
             weight += len(name) > 2 and not _with_places(text, word.start())[1]

@@ -20,9 +20,13 @@ _STOP = _any(
     phone tel email e-mail fax mobile call mr mrs ms minutes? hours? days? weeks? months? years?
     miles? km lanes people cars (?:mon|tues|wednes|thurs|fri|satur|sun)day"""
 )
-_PARTICLE = "(?:d[aeiou]s?|de[lnr]|della|l[aeo]s?|van|von|ten|na[dn]?|sur|upon|am|an der|e[ln]|al|y|[uv])"
+_PARTICLE = (
+    "(?:d[aeiou]s?|de[lnr]|della|l[aeo]s?|van|von|ten|na[dn]?|sur|upon|am|an der|e[ln]|al|y|[uv])"
+)
 _ORDINAL = r"\d{1,3}(?:st|nd|rd|th)"
-_NAME = rf"(?:(?:St|Mt|Ft|Dr|Jr|{_CAPITAL})\.|{_ORDINAL}|(?!{_STOP}{_END})(?:[dl]')?{_CAPITAL}{_REST})"
+_NAME = (
+    rf"(?:(?:St|Mt|Ft|Dr|Jr|{_CAPITAL})\.|{_ORDINAL}|(?!{_STOP}{_END})(?:[dl]')?{_CAPITAL}{_REST})"
+)
 _NAMES = rf"(?:{_PARTICLE} ){{0,2}}{_NAME}(?: (?:{_PARTICLE} ){{0,2}}{_NAME}){{0,4}}"
 _LOWER = rf"(?:{_ORDINAL}|(?!{_STOP}{_END}){_LETTER}{_REST})"
 _NUMBER = r"\d{1,6}+(?:[-/]\d{1,4})?+[A-Za-z]?+(?![\w%]|[-:/.,]\d)".replace(r"\w", "A-Za-z0-9")
@@ -41,7 +45,9 @@ _AFTER_NAME = _any(
     r"""stra(?:ss|ß)e str\. weg platz gasse allee straat laan plein gracht vej gade veien vegen gata gatan
     vägen katu tie kuja braut utca u\. út útja tér põik tänav cesta ulice caddesi sokak"""
 )
-_UNIT_WORD = _any(r"apt\.? apartment suite ste\.? unit flat floor fl\. room rm\.? bldg\.? building box")
+_UNIT_WORD = _any(
+    r"apt\.? apartment suite ste\.? unit flat floor fl\. room rm\.? bldg\.? building box"
+)
 _UNIT = rf"(?:(?:{_UNIT_WORD} ?#?|# ?)(?:[A-Z]?\d{{1,5}}(?:-?[A-Z])?|[A-Z])(?![A-Za-z0-9])|{_ORDINAL} (?i:floor|fl\b)|\d{{1,2}}F\b)"
 _BREAK = r"(?:,? ?\r?\n[ >?*,]{0,12}|, {1,2}| {1,2})"
 _POSTCODE = r"(?:\d{5}-\d{3,4}|\d{3} \d\d|\d{4,6}|[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)(?![A-Za-z0-9]|[-:/.,]\d| \d{3})"
@@ -71,19 +77,31 @@ _INTRODUCED = re.compile(
     rf"[\"':= ]{{1,12}}\n?(?P<name>(?:{_NAMES},? )?)\Z"
 )
 _AFTER_INTRODUCTION = re.compile(rf"{_NUMBERS},? {_NAMES}(?: {_NUMBERS})?")
-_NAMES_BEFORE = re.compile(rf"(?<!{_LETTER})(?:{_UNIT},? )?(?:{_NUMBER} )?{_NAMES} (?:{_LOWER} )?\Z")
+_NAMES_BEFORE = re.compile(
+    rf"(?<!{_LETTER})(?:{_UNIT},? )?(?:{_NUMBER} )?{_NAMES} (?:{_LOWER} )?\Z"
+)
 _HOUSE = re.compile(rf"{_NUMBERS}(?:\.(?={_BREAK}{_UNIT}))?")
 _HOUSE_AND_UNIT = re.compile(rf"{_NUMBERS}\.?(?: {_NAMES})?(?={_BREAK}(?i:apt\.?|suite) \d)")
 _UNIT_BEFORE = re.compile(rf"(?<!{_LETTER}){_UNIT}(?:,? | ?, ?\n)\Z")
-_CORNER = re.compile(rf"(?i:(?:the )?corner of) (?:{_NAMES}(?: {_NUMBER})?|{_NUMBERS} {_NAMES}) (?:and|&) {_NAMES}(?: {_NUMBER})?")
-_MORE_STREET = re.compile(rf"(?:\.(?=,| {_UNIT}| [NSEW]{{1,2}}\b))?(?: {_NAMES}(?={_BREAK}{_UNIT}))?(?:{_BREAK}{_UNIT}){{0,3}}")
+_CORNER = re.compile(
+    rf"(?i:(?:the )?corner of) (?:{_NAMES}(?: {_NUMBER})?|{_NUMBERS} {_NAMES}) (?:and|&) {_NAMES}(?: {_NUMBER})?"
+)
+_MORE_STREET = re.compile(
+    rf"(?:\.(?=,| {_UNIT}| [NSEW]{{1,2}}\b))?(?: {_NAMES}(?={_BREAK}{_UNIT}))?(?:{_BREAK}{_UNIT}){{0,3}}"
+)
 _PLACE = rf"(?:{_NAMES}|\({_NAME}\)|{_POSTCODE}|(?<=\n, )\w{{1,3}}(?=\n))"
 # A line joins the address only if all of it is place names, or it goes on to a postcode.
 _LOCALITY = re.compile(
-    rf"(?:(?:,? ){_PLACE}(?![:@]|\.\w)|,? ?\r?\n[ >?*,]{{0,12}}{_PLACE}(?:,? {_PLACE}){{0,5}}(?:(?<=\d)|(?= ?(?:[\r\n\0.?,]| in | last |\Z))(?!\.\w))){{0,7}}".replace("(?=\\n))", "(?=\\n))")
+    rf"(?:(?:,? ){_PLACE}(?![:@]|\.\w)|,? ?\r?\n[ >?*,]{{0,12}}{_PLACE}(?:,? {_PLACE}){{0,5}}(?:(?<=\d)|(?= ?(?:[\r\n\0.?,]| in | last |\Z))(?!\.\w))){{0,7}}".replace(
+        "(?=\\n))", "(?=\\n))"
+    )
 )
-_LOWER_LOCALITY = re.compile(rf"(?:(?:,? |\n[ ,]{{0,2}}(?=[^\n:\0]{{1,30}}(?:[\n.\0]|\Z)))(?:{_POSTCODE}|(?![A-Z]){_LOWER})){{0,6}}")
-_ANCHOR = re.compile(rf"\d(?<![A-Za-z\d$.,:/-]\d)(?:(?<=[a-zÀ-ӿA-Z.,] \d)|[\d/-]{{0,9}}+[A-Za-z]?,? (?:\d{{1,6}} )?(?:{_LETTER}|{_ORDINAL}))")
+_LOWER_LOCALITY = re.compile(
+    rf"(?:(?:,? |\n[ ,]{{0,2}}(?=[^\n:\0]{{1,30}}(?:[\n.\0]|\Z)))(?:{_POSTCODE}|(?![A-Z]){_LOWER})){{0,6}}"
+)
+_ANCHOR = re.compile(
+    rf"\d(?<![A-Za-z\d$.,:/-]\d)(?:(?<=[a-zÀ-ӿA-Z.,] \d)|[\d/-]{{0,9}}+[A-Za-z]?,? (?:\d{{1,6}} )?(?:{_LETTER}|{_ORDINAL}))"
+)
 _REACH = 64
 
 
@@ -113,7 +131,9 @@ def _street_line(text: str, digit: int) -> tuple[int, int] | None:
     first = max(0, digit - _REACH)
     if name := _NAME_FIRST.search(text, first, digit) or _MILITARY.search(text, first, digit):
         return name.start(), house.end()
-    if (unit := _HOUSE_AND_UNIT.match(text, digit)) and (name := _NAMES_BEFORE.search(text, first, digit)):
+    if (unit := _HOUSE_AND_UNIT.match(text, digit)) and (
+        name := _NAMES_BEFORE.search(text, first, digit)
+    ):
         return name.start(), unit.end()
     if introduction := _INTRODUCED.search(text, first, digit):
         if street := _AFTER_INTRODUCTION.match(text, digit):

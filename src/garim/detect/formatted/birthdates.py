@@ -7,66 +7,61 @@ from garim.detect.formatted.cue import Cue
 from garim.detect.span import Span
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+LABELS = ("생년", "생일", "출생", "생신", "birth", "dob", "d.o.b", "bday", "b-day")
+
 _MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
-_YEAR = r"(?:19|20)\d\d"
-DATE = (
-    rf"(?<![\d.])(?:(?:{_YEAR}|\d\d) ?년도? ?\d\d? ?월(?: ?\d\d? ?일)?"
-    rf"|(?:{_YEAR}|\d\d) ?[-./] ?\d\d? ?[-./] ?\d\d?(?!\d)"
-    rf"|\d\d?[-./]\d\d?[-./]{_YEAR}(?!\d)"
-    rf"|{_YEAR} \d\d \d\d(?!\d)"
-    r"|(?:19|20)?\d\d[01]\d[0-3]\d(?!\d|-[\d*])"
-    rf"|(?<![a-z]){_MONTH} \d\d?(?:st|nd|rd|th)?,? {_YEAR}"
-    rf"|\d\d?(?:st|nd|rd|th)?[ -](?:of )?{_MONTH},?[ -]{_YEAR})"
+_YEAR = r"(?:19|20)[0-9]{2}"
+_DAY = r"[0-3]?[0-9](?:st|nd|rd|th)?"
+_DATES = (
+    rf"(?:{_YEAR}|[0-9]{{2}}) ?년[도생]? ?[01]?[0-9] ?월(?: ?[0-3]?[0-9] ?일)?",
+    rf"(?:{_YEAR}|[0-9]{{2}}) ?[-./] ?[01]?[0-9] ?[-./] ?[0-3]?[0-9]",
+    rf"[0-3]?[0-9][-./][0-3]?[0-9][-./](?:{_YEAR}|[0-9]{{2}})",
+    rf"{_YEAR} [01][0-9] [0-3][0-9]",
+    r"(?:19|20)?[0-9]{2}[01][0-9][0-3][0-9]",
+    rf"{_MONTH} {_DAY},? {_YEAR}",
+    rf"{_DAY}[ -](?:of )?{_MONTH},?[ -]{_YEAR}",
 )
-_DATE = re.compile(DATE, re.I)
-_AFTER_LABEL = re.compile(rf"((?:\(\d자리\)|[^\d\0]){{0,28}}?)({DATE})", re.I)
-_BEFORE_SUFFIX = re.compile(rf"({DATE})\.?(?: ?에)? ?\Z", re.I)
+_DATE = rf"(?<![0-9a-z])(?:{'|'.join(_DATES)})(?:(?<![0-9])|(?![0-9]|-[0-9*]))"
+DATE = re.compile(_DATE, re.IGNORECASE)
+_AFTER_LABEL = re.compile(rf"((?:[68] ?자리|[^0-9\0]){{0,32}}?)({_DATE})", re.IGNORECASE)
+_BEFORE_SUFFIX = re.compile(rf"({_DATE})\.?(?: ?에)? ?\Z", re.IGNORECASE)
 # Words that hand the date to something else: 생일 쿠폰 발급일, "birthday party on".
 _ANOTHER_DATE = re.compile(
-    r"[가-힣](?<![월생])일(?:자|시)?(?![가-힣])|[가-힣](?<![월생])일[은이]|일자|날짜|기간|쿠폰|파티|선물|행사|신고|[다요][.!?]|\n\s*\n"
-    r"|party|since|until|expir|issue|joined|created|updated|died|\. [A-Z]",
-    re.I,
+    r"[가-힣](?<![월생동])일(?:[시은이]|(?![가-힣]))|(?<!^)일자|날짜|기간|쿠폰|파티|선물|행사|신고|[다요][.!?]"
+    r"|\n\s*\n|(?i:party|since|until|expir|issue|joined|created|updated|died|hired?|start)"
+    r"|[a-z]{2}\. [A-Z]|\": ?(?:null|\"\")"
 )
-_NUMBERS = re.compile(r"\d+")
+_NOT_A_LABEL = re.compile(r"(?<=[발재회])생|(?<=[a-z])(?:dob|born)|(?i:dob|born)[a-z]")
 
 
-def date_at(text: str, start: int) -> Span | None:
-    """Return the date that starts at `start`, for a caller who knows it to be a birthdate."""
-    date = _DATE.match(text, start)
-    return _span(date, 0) if date else None
+def _birthdate(match: re.Match[str], group: int) -> list[Span]:
+    date = match[group]
+    if date.isdigit() and not is_day(int(date[-4:-2]), int(date[-2:])):
+        return []
+    return [Span(*match.span(group), "birthdate")]
 
 
-def _span(match: re.Match[str], group: int) -> Span | None:
-    numbers = _NUMBERS.findall(match[group])
-    if len(numbers) == 1 and not is_day(int(numbers[0][-4:-2]), int(numbers[0][-2:])):
-        return None
-    return Span(*match.span(group), "birthdate")
+def _after(text: str, start: int, end: int) -> list[Span]:
+    match = None if _NOT_A_LABEL.match(text, start) else _AFTER_LABEL.match(text, end)
+    return _birthdate(match, 2) if match and not _ANOTHER_DATE.search(match[1]) else []
 
 
-def _after(text: str, start: int, end: int) -> Span | None:
-    if text[start].isascii() and text[start - 1 : start].islower() and text[start].islower():
-        return None
-    match = _AFTER_LABEL.match(text, end)
-    return _span(match, 2) if match and not _ANOTHER_DATE.search(match[1]) else None
-
-
-def _before(text: str, start: int, end: int) -> Span | None:
+def _before(text: str, start: int, end: int) -> list[Span]:
     match = _BEFORE_SUFFIX.search(text, max(0, start - 24), start)
-    return _span(match, 1) if match else None
+    return _birthdate(match, 1) if match else []
 
 
-def _born_on(text: str, start: int, end: int) -> Span | None:
+def _born_on(text: str, start: int, end: int) -> list[Span]:
     """`1990년 1월 1일생`, but not `1월 1일 생산`."""
     if "가" <= text[end : end + 1] <= "힣" and text[end] not in "이입인으은의과을임":
-        return None
+        return []
     return _before(text, end - 1, end)
 
 
 CUES = (
-    Cue(
-        ["생년", "생일", "출생", "생신", "태어", "birth", "born", "dob", "d.o.b", "bday", "b-day"],
-        _after,
-    ),
+    Cue([*LABELS, "태어", "born"], _after),
     Cue(["출생", "태어"], _before),
-    Cue(["생"], _born_on),
+    Cue([f"0{last}{gap}생" for last in ("", "일", ".") for gap in ("", " ")], _born_on),
 )
+
+FORMS = (rf"(?:{'|'.join(_DATES)})\.?(?: ?에)? ?(?:출생|태어|생)",)

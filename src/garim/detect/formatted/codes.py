@@ -6,25 +6,23 @@ from string import ascii_lowercase
 
 from garim.detect.formatted.checks import passes_iban_check
 from garim.detect.formatted.cue import Cue
-from garim.detect.formatted.labels import OTHER, label_before
+from garim.detect.formatted.labels import CODE, OTHER, label_before
+from garim.detect.joined import BARRIER
 from garim.detect.span import Span
 
-REGIONS = (
-    "서울", "부산", "대구", "인천", "광주", "대전", "울산", "세종", "경기", "강원", "충북", "충남",
-    "전북", "전남", "경북", "경남", "제주",
-)  # fmt: skip
-_REGION = f"(?:{'|'.join(REGIONS)})"
+_REGION = "(?:서울|부산|대구|인천|광주|대전|울산|세종|경기|강원|충북|충남|전북|전남|경북|경남|제주)"
 _PLATE_LETTERS = "가나다라마거너더러머버서어저고노도로모보소오조구누두루무부수우주바사아자배하허호"
+_PLATE_GAPS = (("", ""), ("", " "), (" ", " "), (" ", ""), ("", "-"), ("-", "-"))
 _PLATE = re.compile(
-    rf"(?:{_REGION} ?\d\d?|(?<![\d,.])\d{{2,3}})[ -]?[{_PLATE_LETTERS}][ -]?\d{{4}}\Z"
+    rf"(?:{_REGION} ?\d\d?|(?<![\d.])\d{{2,3}})[ -]?[{_PLATE_LETTERS}][ -]?\d{{4}}\Z"
 )
-_QUANTITY = re.compile(r"\d|[,.]\d| ?(?:[만억천]|원(?!래)|달러)|[년명개건회호톤여%]|번지|-\d")
-_PASSPORT = re.compile(
-    r"(?<![A-Za-z0-9_-])[MSRGDmsrgd](?:\d{8}|\d{3}[A-Za-z]\d{4})(?![A-Za-z0-9]|-\d)"
+_QUANTITY = re.compile(r"\d|[-,.]\d| ?(?:[만억천]|원(?!래)|달러)|[년명개건회톤여%]|번지")
+_PASSPORT = re.compile(r"(?<![A-Za-z0-9-])[A-Za-z]\d{3}[A-Za-z0-9]\d{4}(?![A-Za-z0-9]|-\d)")
+DOCUMENT = re.compile(
+    r"(?<![A-Za-z0-9])(?:[A-Z]{1,3}[ -]?|[a-z]{1,2}|\d\d[A-Z]{2}|[A-Z9]{5})\d(?:-?[A-Za-z]{0,2}\d){4,17}[A-Z]{0,2}"
+    r"(?![A-Za-z0-9])"
 )
-_DOCUMENT = re.compile(
-    r"[^\d\0]{0,24}?(?<![A-Za-z0-9])((?:[A-Z]{1,3}[ -]?|[a-z]{1,2})\d(?:-?[A-Za-z]?\d){5,17}[A-Z]{0,2})(?![A-Za-z0-9])"
-)
+_DOCUMENT_AHEAD = re.compile(rf"[^\d\0]{{0,24}}?({DOCUMENT.pattern})")
 _OLD_LICENCE = re.compile(rf"(?:{_REGION} ?-?|(?<![\d-]))\d\d-\d{{6}}-\d\d\Z")
 _IBAN_LENGTHS = {
     15: "NO", 16: "BE", 18: "DK FI FO GL NL SD", 19: "MK SI", 20: "AT BA EE KZ LT LU XK MN",
@@ -33,81 +31,80 @@ _IBAN_LENGTHS = {
     28: "AL AZ BY CY DO GT HU LB PL SV", 29: "BR EG PS QA UA", 30: "JO KW MU", 31: "MT SC",
     32: "LC", 33: "RU",
 }  # fmt: skip
-_IBAN_LENGTH = {
-    country: n for n, countries in _IBAN_LENGTHS.items() for country in countries.split()
-}
+_IBAN_LENGTH = {country: n for n, listed in _IBAN_LENGTHS.items() for country in listed.split()}
 _IPV6 = re.compile(
-    r"(?<![\w:])(?:[0-9a-f]{0,4}:){2,7}(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-f]{1,4}|(?<=::))(?![a-z0-9_]|:[0-9a-f:])",
-    re.I | re.A,
+    r"(?<!\w)[0-9a-f]{4}:(?:[0-9a-f]{0,4}:){1,6}"
+    r"(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-f]{1,4}|(?<=::))(?!\w|:[0-9a-f:])",
+    re.IGNORECASE | re.ASCII,
 )
+_INSIDE_IPV6 = re.compile(r"(?:(?<![A-Za-z0-9])[0-9A-Fa-f]{1,4}|:):\Z")
 
 
-def _plate(text: str, start: int, end: int) -> Span | None:
+def _plate(text: str, start: int, end: int) -> list[Span]:
     plate = _PLATE.search(text, start - 6 if start > 6 else 0, end)
     if not plate or _QUANTITY.match(text, end):
-        return None
-    # "100가 2024" and "12조 3456" can be prose; a hyphen or no gap at all cannot.
-    if "조 " in plate[0] and label_before(text, plate.start()) != "plate":
-        return None
-    return Span(plate.start(), end, "plate")
+        return []
+    # 12조 3456 is more often an amount, and 3로 1203 a road.
+    if plate[0][-6:-4] in ("조 ", "로 ") and label_before(text, plate.start()) != "plate":
+        return []
+    return [Span(plate.start(), end, "plate")]
 
 
-def _passport(text: str, start: int, end: int) -> Span | None:
-    passport = _PASSPORT.match(text, start)
-    if passport and label_before(text, start) != OTHER:
-        return Span(start, passport.end(), "passport")
-    return None
+def _passport(text: str, start: int, end: int) -> list[Span]:
+    if _PASSPORT.match(text, start) and label_before(text, start) not in (OTHER, CODE):
+        return [Span(start, end, "passport")]
+    return []
 
 
-def _document(text: str, start: int, end: int) -> Span | None:
+def _document(text: str, start: int, end: int) -> list[Span]:
     """Another country's passport or licence number, which only its label gives away."""
-    match = _DOCUMENT.match(text, end)
+    match = _DOCUMENT_AHEAD.match(text, end)
     kind = label_before(text, match.start(1)) if match else None
-    return Span(*match.span(1), kind) if match and kind in ("passport", "driver_license") else None
+    return [Span(*match.span(1), kind)] if match and kind in ("passport", "driver_license") else []
 
 
-def _old_licence(text: str, start: int, end: int) -> Span | None:
+def _old_licence(text: str, start: int, end: int) -> list[Span]:
     licence = _OLD_LICENCE.search(text, max(0, start - 4), end)
     if licence and licence.start() < start and not text[end : end + 1].isdigit():
-        return Span(licence.start(), end, "driver_license")
-    return None
+        return [Span(licence.start(), end, "driver_license")]
+    return []
 
 
-def _iban(text: str, start: int, end: int) -> Span | None:
+def _iban(text: str, start: int, end: int) -> list[Span]:
     length = _IBAN_LENGTH[text[start : start + 2].upper()]
     pattern = rf"(?<![A-Za-z0-9])(?:[A-Za-z0-9][ -]?){{{length - 1}}}[A-Za-z0-9](?![A-Za-z0-9])"
     match = re.compile(pattern).match(text, start)
     if match and (
         passes_iban_check(match[0].replace(" ", "").replace("-", ""))
-        or "iban" in text[max(0, start - 24) : start].rpartition("\0")[2].lower()
+        or "iban" in text[max(0, start - 24) : start].rpartition(BARRIER)[2].lower()
     ):
-        return Span(start, match.end(), "iban")
-    return None
+        return [Span(start, match.end(), "iban")]
+    return []
 
 
-def _ipv6(text: str, start: int, end: int) -> Span | None:
-    for match in _IPV6.finditer(text, max(0, start - 36), end + 48):
-        if match.start() <= start < match.end():
-            groups = [group for group in match[0].split(":") if group]
-            whole = match[0].count("::") == 1 or len(groups) == 8
-            if (
-                whole
-                and len(groups) > 1
-                and len(groups[0]) == 4
-                and not match[0].replace(":", "").isalpha()
-            ):
-                return Span(*match.span(), "ip")
-    return None
+def _ipv6(text: str, start: int, end: int) -> list[Span]:
+    match = _IPV6.match(text, start)
+    if not match or _INSIDE_IPV6.search(text, max(0, start - 5), start):
+        return []
+    whole = match[0].count("::") == 1 or match[0].count(":") == 7
+    return [Span(*match.span(), "ip")] if whole and match.end() - start > 6 else []
 
+
+# Global IPv6 addresses open with a digit, and local ones with f.
+_IPV6_OPENINGS = ["".join(group) + ":" for group in product("0f", *["0abcdef"] * 3)]
 
 CUES = (
-    Cue([f"0{a}?{b}0000" for a, b in product(["", " ", "-"], repeat=2)], _plate),
-    Cue(
-        [f"{kind}000{fifth}0000" for kind, fifth in product("msrgd", "0" + ascii_lowercase)],
-        _passport,
-    ),
+    Cue([f"0{a}{letter}{b}0000" for letter in _PLATE_LETTERS for a, b in _PLATE_GAPS], _plate),
+    Cue([f"{a}000{b}0000" for a, b in product("msrgd", "0" + ascii_lowercase)], _passport),
     Cue(["여권", "면허", "passport", "license", "licence"], _document),
     Cue(["00-000000-00"], _old_licence),
     Cue([f"{country.lower()}00" for country in _IBAN_LENGTH], _iban),
-    Cue(["::", *("".join(group) + ":" for group in product("0f", *["0abcdef"] * 3))], _ipv6),
+    Cue(_IPV6_OPENINGS, _ipv6),
+)
+
+FORMS = (
+    rf"(?:{_REGION} ?)?\d+[ -]?[{_PLATE_LETTERS}][ -]?\d{{4}}(?:[-,.번]| ?[원달]?)",
+    rf"{_REGION} ?-?[\d-]+",
+    r"[a-z]{1,3} \d[!-~]*",
+    r"[a-z]{2}\d\d(?:[ -]?[a-z\d]){11,30}",
 )

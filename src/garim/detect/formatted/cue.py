@@ -5,12 +5,17 @@ from typing import NamedTuple
 
 from garim.detect.span import Span
 
-Reader = Callable[[str, int, int], Span | None]
-"""Given the text and where a cue starts and ends, returns the value that the cue belongs to."""
+Reader = Callable[[str, int, int], list[Span]]
+"""Given the text and where a cue starts and ends, returns the values that the cue points to."""
+
+OUTLINE = bytes.maketrans(
+    b"123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", b"000000000abcdefghijklmnopqrstuvwxyz"
+)
+"""Turns UTF-8 text into its outline: ASCII letters in lower case, and 0 for every digit."""
 
 
 class Cue(NamedTuple):
-    """`words` are Korean, or written as in an outline: lower case, with 0 for any digit."""
+    """`words` are written as they stand in an outline."""
 
     words: Iterable[str]
     read: Reader

@@ -1,50 +1,54 @@
-"""The one pass over a folded text that finds every formatted value."""
+"""The two quick passes that find where a formatted value may be: digit runs, and cues.
 
-import re
-from collections import defaultdict
+Both read the text's outline, and hand each place to the code that knows that kind of value.
+"""
 
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from garim.detect.formatted import birthdates, codes, emails, secrets, spelled
-from garim.detect.formatted.cue import Reader
-from garim.detect.formatted.numbers import RUN, read_run
+from garim.detect.fold import ODD_OPENINGS, fold
+from garim.detect.formatted import birthdates, codes, emails, secrets, spelled, tables
+from garim.detect.formatted.cue import OUTLINE
+from garim.detect.formatted.numbers import find_numbers
 from garim.detect.span import Span
 
-_OUTLINE = bytes.maketrans(
-    "123456789·ABCDEFGHIJKLMNOPQRSTUVWXYZ".encode("latin-1"),
-    b"000000000.abcdefghijklmnopqrstuvwxyz",
-)
-READERS: dict[str, list[Reader]] = defaultdict(list)
-for _cue in (*emails.CUES, *birthdates.CUES, *codes.CUES, *secrets.CUES):
-    for _word in _cue.words:
-        READERS[_word].append(_cue.read)
-_ASCII = [word for word in READERS if word.isascii()]
-_ASCII_CUES = BytesAhoCorasick([word.encode() for word in _ASCII])
-_KOREAN = [word for word in READERS if not word.isascii()]
+CUES = (*emails.CUES, *birthdates.CUES, *codes.CUES, *secrets.CUES, *tables.CUES)
+
+_WORDS = [
+    *((word, None) for word in spelled.HINTS),
+    *((word, cue.read) for cue in CUES for word in cue.words),
+]
+_ODD = len(ODD_OPENINGS)
+_READERS = [(0, None)] * _ODD + [(len(word), read) for word, read in _WORDS]
+_find_cues = BytesAhoCorasick(
+    [*ODD_OPENINGS, *(word.encode() for word, _ in _WORDS)], implementation=Implementation.DFA
+).find_matches_as_indexes
 
 
-def outline(text: str) -> bytes:
-    """Return one byte for each character: 0 for a digit, letters in lower case, ? for the rest."""
-    return text.encode("latin-1", "replace").translate(_OUTLINE)
+def find_formatted(text: str, folded: bool = False) -> list[Span]:
+    """Return the formatted values in `text`, in any order and perhaps overlapping.
 
-
-def find_formatted(text: str) -> list[Span]:
-    """Return the formatted values in folded text, in any order and perhaps overlapping."""
-    shape = outline(text)
-    spans: list[Span] = []
-    for run in RUN.finditer(shape):
-        start, end = run.span()
-        while start and start > run.start() - 2 and shape[start - 1] in b"+(":
-            start -= 1
-        spans += read_run(text, start, shape[start:end])
-    cues = [(_ASCII[n], s, e) for n, s, e in _ASCII_CUES.find_matches_as_indexes(shape, True)]
-    if not text.isascii():
-        cues += [(w, *m.span()) for w in _KOREAN if w in text for m in re.finditer(w, text)]
-        for said in spelled.RUN.finditer(text):
-            if not said[0].isascii():
-                spans += spelled.read_spelled(text, *said.span())
-    for word, start, end in cues:
-        for read in READERS[word]:
-            if span := read(text, start, end):
-                spans.append(span)
-    return spans
+    Text that is not `folded` already is folded only if the pass for cues shows that it needs it.
+    """
+    data = text.encode("utf-8", "surrogatepass")
+    outline = data.translate(OUTLINE)
+    cues = _find_cues(outline, True)
+    if not cues:
+        return find_numbers(text, data, outline)
+    if not folded and min(cues)[0] < _ODD:
+        plain = fold(text)
+        return plain.unfold(find_formatted(plain.text, True))
+    spans = find_numbers(text, data, outline)
+    hints = []
+    is_ascii = len(data) == len(text)
+    byte = end = 0
+    for n, _, last in cues:
+        if n < _ODD:
+            continue
+        end = last if is_ascii else end + len(data[byte:last].decode("utf-8", "surrogatepass"))
+        byte = last
+        length, read = _READERS[n]
+        if read:
+            spans += read(text, end - length, end)
+        else:
+            hints.append(end - 1)
+    return spans + spelled.find_spelled(text, hints) if hints else spans

@@ -1,27 +1,32 @@
-"""The layouts of personal numbers, one row each, and how much context each needs."""
+"""The layouts of personal numbers, one row each, and the context that each needs."""
 
-import re
 from collections.abc import Callable
-from enum import Enum
 from typing import NamedTuple
 
 from garim.detect.formatted.checks import has_resident_check_digit, passes_luhn
+from garim.detect.formatted.labels import CODE, OTHER
 
+SURE: frozenset[str] = frozenset()
+"""The form says it all."""
 
-class Needs(Enum):
-    NOTHING = "the form says it all"
-    NO_OTHER_LABEL = "hidden unless a label, a unit or attached letters say it is something else"
-    LABEL = "hidden only beside a label of its kind"
+STRONG = frozenset([OTHER])
+"""Hidden unless the words beside it say it is something else."""
+
+LIKELY = frozenset([OTHER, CODE])
+"""As `STRONG`, but it may also be any code: after `회원번호`, or with letters attached."""
+
+LABELLED = None
+"""Hidden only beside a label of its kind."""
 
 
 class Layout(NamedTuple):
-    """`shape` matches the number with every digit written as 0; `value` matches it as it stands.
+    """`shape` matches the number with each digit written as 0, and `value` matches it as it is.
 
-    `check` is given the digits alone.
+    `unless` holds the labels that rule the row out. `check` is given the digits alone.
     """
 
     kind: str
-    needs: Needs
+    unless: frozenset[str] | None
     shape: str
     value: str = ""
     check: Callable[[str], bool] | None = None
@@ -31,63 +36,81 @@ def _digits(fewest: int, most: int) -> str:
     return f"(?=(?:[^0]*0){{{fewest},{most}}}[^0]*$)"
 
 
-def _is_not_epoch(digits: str) -> bool:
-    return not "14" <= digits[:2] <= "19" or has_resident_check_digit(digits)
+def _is_not_a_timestamp(digits: str) -> bool:
+    """Epoch milliseconds and order numbers that open with a recent date look like this too."""
+    recent = "14" <= digits[:2] <= "19" or ("20" <= digits[:2] <= "35" and digits[6] not in "3478")
+    return not recent or has_resident_check_digit(digits)
 
 
 _S = "(?: ?[-./_] ?| {1,2})"
-_MASKED = "[0*x]"
+_M = "[0*x]"
+_GROUPS = rf"0+(?:{_S}0+)*"
+
 _AREA = "(?:2|3[1-3]|4[1-4]|5[1-5]|6[1-4]|70|50[2-8]?)"
 _MOBILE = "1[016-9]"
+_KOREAN_PHONE = rf"\(?0{{2,4}}(?:\) ?-?|{_S})0{{3,4}}{_S}0{{4}}"
+_ANY_PHONE = rf"(?:\(\+?0{{1,4}}\)|\+?0)(?:{_S}?(?:0|\(0{{1,4}}\)))+"
+_AMERICAN_PHONE = rf"(?:0{_S}|000-)?(?:\(000\) ?-?000{_S}|000-000-|000\.000\.)0000"
+_SERVICE_NUMBER = r"1[5-9]\d\d\D*\d{4}$|080"
+
 _BORN = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
-_RESIDENT = rf"(?:{_BORN}\D*[1290]|(?=[0-3]){_BORN}\D*[34])"
-_FOREIGN = rf"(?:{_BORN}\D*[56]|(?=[0-3]){_BORN}\D*[78])"
+_RESIDENT = rf"{_BORN}\D*[1290]|(?=[0-3]){_BORN}\D*[34]"
+_FOREIGN = rf"{_BORN}\D*[56]|(?=[0-3]){_BORN}\D*[78]"
+_DATE = r"(?:19|20)\d\d\D*(?:0[1-9]|1[0-2])\D*[0-3]\d(?!\d)"
+_NOT_DATED = r"(?!(?:19|20)\d\d[-.]|(?:19|20)\d\d(?:0[1-9]|1[0-2])[-. ]|97[89]-)"
+
 _OCTET = r"(?:25[0-5]|2[0-4]\d|[01]?\d?\d)"
 _IPV4 = rf"(?!0\.|127\.|255\.)(?:{_OCTET}\.){{3}}{_OCTET}$"
-_ISSUER = r"(?:[3-6]|2[2-7]|2131|1800|9[0-9])"
-_NOT_A_DATE = r"(?!(?:19|20)\d\d[-.]|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?[-. ]|97[89]-)"
-_KOREAN_PHONE = rf"\(?0{{2,4}}(?:\) ?-?|{_S})0{{3,4}}{_S}0{{4}}"
-_ANY_GROUPS = rf"0+(?:{_S}0+)*"
-_FREE_PHONE = rf"(?:\(\+?0{{1,4}}\)|\+?0+)(?:{_S}?\(0{{1,4}}\))?(?:{_S}?0)+"
+_CARD = rf"0{{14,19}}|0000(?:{_S}0000){{2}}{_S}0{{3,4}}(?:{_S}000)?|0000{_S}0{{6}}{_S}0{{4,5}}"
 
-SURE, LIKELY, LABELLED = Needs.NOTHING, Needs.NO_OTHER_LABEL, Needs.LABEL
-
+# fmt: off
 LAYOUTS = (
     Layout("phone", SURE, _KOREAN_PHONE, rf"\(?0{_MOBILE}\D"),
     Layout("phone", SURE, f"000{_S}0{{7,8}}|0{{6,7}}{_S}0000", f"0{_MOBILE}"),
-    Layout("phone", SURE, rf"{_digits(8, 15)}(?=\(?\+)(?=.*0\D+0){_FREE_PHONE}", r"\(?\+(?!\d+\.\d+$)[1-9]"),
+    Layout("phone", SURE, "0(?:[ .-]0){10}|000(?: 00){4}", r"0\D?1\D?0"),
+    Layout("phone", SURE, rf"{_digits(8, 15)}(?=\(?\+0+\D){_ANY_PHONE}", r"\(?\+(?!0|\d+\.\d+$)"),
     Layout("phone", SURE, r"\+0{11,13}", r"\+82"),
-    Layout("ip", LIKELY, r"0{1,3}(?:\.0{1,3}){3}", rf"(?!\d\.\d\.\d\.\d$){_IPV4}"),
-    Layout("ip", LABELLED, r"0(?:\.0){3}", _IPV4),
-    Layout("rrn", LIKELY, f"0{{6}}{_S}0{_MASKED}{{6}}", _RESIDENT),
-    Layout("foreigner_id", LIKELY, f"0{{6}}{_S}0{_MASKED}{{6}}", _FOREIGN),
-    Layout("rrn", LIKELY, f"0{{6}}{_S}(?:0[*x]{{3,7}}|[*x]{{6,7}})", _BORN),
-    Layout("rrn", LIKELY, "0{13}", _RESIDENT, _is_not_epoch),
-    Layout("foreigner_id", LIKELY, "0{13}", _FOREIGN, _is_not_epoch),
+    Layout("phone", STRONG, "0{11}", "010"),
+    Layout("phone", STRONG, _KOREAN_PHONE, rf"\(?0{_AREA}\D"),
+    Layout("phone", STRONG, f"0{{2,3}}-{_M}{{3,4}}-{_M}{{4}}", rf"0(?:{_MOBILE}|{_AREA})-.*\d"),
+    Layout("phone", STRONG, f"0{{2,5}}{_S}?0{{2,3}}{_S}?0{{3,4}}{_S}?0000",
+           rf"(?:00\d?)?82\D*0?{_MOBILE}\D*\d{{3,4}}\D*\d{{4}}$"),
+    Layout("phone", STRONG, r"\+0{10,15}", r"\+[1-9](?!\d*00000$)"),
+    Layout("ip", STRONG, r"0{1,3}(?:\.0{1,3}){3}", rf"(?!\d\.\d\d?\.\d\d?\.\d\d?$){_IPV4}"),
+    Layout("ip", LABELLED, r"0(?:\.00?){3}", _IPV4),
+    Layout("rrn", STRONG, f"0{{6}}{_S}0{_M}{{6}}", _RESIDENT),
+    Layout("foreigner_id", STRONG, f"0{{6}}{_S}0{_M}{{6}}", _FOREIGN),
+    Layout("rrn", STRONG, f"0{{6}}{_S}(?:0[*x]{{3,7}}|[*x]{{6,7}})", _BORN),
+    Layout("rrn", LIKELY, "0{13}", _RESIDENT, _is_not_a_timestamp),
+    Layout("foreigner_id", LIKELY, "0{13}", _FOREIGN, _is_not_a_timestamp),
     Layout("foreigner_id", LABELLED, f"0{{6}}{_S}?0{{7}}|0{{6}}-0"),
-    Layout("rrn", LABELLED, f"{_digits(13, 13)}{_ANY_GROUPS}|0{{6}}-0{_MASKED}{{0,7}}|0{{6,7}}"),
-    Layout("phone", SURE, "0{11}", "010"),
-    Layout("phone", LIKELY, _KOREAN_PHONE, rf"\(?0{_AREA}\D"),
-    Layout("phone", LIKELY, f"0{{9,12}}|0{{2,3}}{_S}0{{7,8}}", rf"0(?:{_MOBILE}|{_AREA})\D*[1-9]\d{{6,7}}$"),
-    Layout("phone", LIKELY, f"0{{2,3}}-{_MASKED}{{3,4}}-{_MASKED}{{4}}", f"0(?:{_MOBILE}|{_AREA})-.*\\d"),
-    Layout("phone", LIKELY, f"0{{2,5}}{_S}?0{{2,3}}{_S}?0{{3,4}}{_S}?0000", rf"(?:00\d?)?82\D*0?{_MOBILE}"),
-    Layout("phone", LIKELY, r"\+0{10,15}", r"\+[1-9]"),
-    Layout("phone", LIKELY, rf"(?:0{_S}|000-)?(?:\(000\) ?-?000{_S}|000-000-|000\.000\.)0000", r"(?:(?:00)?1\D+)?\(?[2-9]\d\d\D+\d{3}\D+\d{4}$"),
-    Layout("driver_license", LIKELY, "00-00-0{6}-00|00 00 0{6} 00", "1[1-9]|2[0-8]"),
+    Layout("rrn", LABELLED, f"{_digits(12, 15)}{_GROUPS}|0{{6}}-?0{_M}{{0,7}}|0{{6}}"),
+    Layout("rrn", LIKELY, "0{6}-0{7}", "(?!1[1-9]0[1-4]1[1-4]-)"),
+    Layout("phone", LIKELY, f"0{{9,12}}|0{{2,3}}{_S}0{{7,8}}",
+           rf"0(?:{_MOBILE}|{_AREA})\D*[1-9]\d{{6,7}}$"),
+    Layout("phone", LIKELY, _AMERICAN_PHONE, r"(?:(?:00)?1\D+)?\(?[2-9]\d\d\D+\d{3}\D+\d{4}$"),
+    Layout("driver_license", STRONG, "00-00-0{6}-00|00 00 0{6} 00", "1[1-9]|2[0-8]"),
     Layout("ssn", LIKELY, "000-00-0000", "(?!000)"),
-    Layout("card", LIKELY, f"0000(?: ?- ?{_MASKED}{{4}}){{3}}", r"(?!(?:19|20)\d\d-(?:19|20|0\d|1[0-2]))"),
-    Layout("card", LIKELY, f"0{{14,19}}|0000(?:{_S}0000){{2}}{_S}0{{3,4}}(?:{_S}000)?|0000{_S}0{{6}}{_S}0{{4,5}}", _ISSUER, passes_luhn),
+    Layout("card", STRONG, f"0000(?: ?- ?{_M}{{4}}){{3}}", r"(?!(?:19|20)\d\d-(?:19|20|0\d|1[0-2]))"),
+    Layout("card", STRONG, "0{15,16}", "4|5[1-5]|3[457]|6[025]|94", passes_luhn),
+    Layout("card", LIKELY, _CARD, "[3-69]|2[2-7]|2131|1800", passes_luhn),
     Layout("card", LIKELY, "0000(?: 0000){3}", r"[3-69](?!\d00 \d\d00)"),
-    Layout("card", LIKELY, f"0000 {_MASKED}{{2}}[*x]{{2}} [*x]{{4}} {_MASKED}{{4}}"),
-    Layout("card", LABELLED, f"{_digits(12, 19)}{_ANY_GROUPS}|0{{4,8}}[*x]{{4,8}}0{{3,4}}", _NOT_A_DATE),
-    Layout("driver_license", LABELLED, f"{_digits(7, 18)}{_ANY_GROUPS}", _NOT_A_DATE),
-    Layout("account", LABELLED, f"{_digits(10, 17)}(?:0+(?: ?- ?0+)*|0{{2,}}(?:[ .]0{{2,}}){{2,4}})", r"(?!(?:19|20)\d\d\D[01]?\d\D[0-3]?\d(?!\d))"),
-    Layout("account", LABELLED, f"0{{8,9}}|0{{3,6}}(?:-{_MASKED}{{2,7}}){{2,3}}", rf"(?!(?:19|20)(?:{_BORN}$|\d\d-\d\d-\d\d$))"),
-    Layout("account", LIKELY, f"{_digits(11, 14)}0{{3,6}}(?:-0{{1,8}}){{2,3}}", _NOT_A_DATE),
+    Layout("card", LIKELY, f"0000 {_M}{{2}}[*x]{{2}} [*x]{{4}} {_M}{{4}}"),
+    Layout("card", LABELLED, f"{_digits(12, 19)}{_GROUPS}|0{{4,8}}[*x]{{4,8}}0{{3,4}}",
+           f"(?!{_DATE})"),
+    Layout("driver_license", LABELLED, f"{_digits(5, 18)}{_GROUPS}", f"(?!{_DATE})"),
+    Layout("account", LABELLED,
+           f"{_digits(10, 17)}(?:0+(?: ?- ?0+)*|0{{2,}}(?:[ .]0{{2,}}){{1,4}})", f"(?!{_DATE})"),
+    Layout("account", LABELLED, f"0{{8,9}}|0{{3,6}}(?:-{_M}{{2,7}}){{2,3}}",
+           rf"(?!{_DATE}|\d+000$|\d{{3}}-\d\d-\d{{5}}$)"),
+    Layout("account", LIKELY, f"{_digits(11, 14)}0{{3,6}}(?:-0{{1,8}}){{2,3}}",
+           rf"{_NOT_DATED}(?!080-)"),
     Layout("ssn", LABELLED, f"000{_S}?00{_S}?0000"),
-    Layout("passport", LABELLED, "0{8,9}", f"(?!(?:19|20){_BORN}$)"),
-    Layout("phone", LABELLED, f"{_digits(7, 15)}{_FREE_PHONE}", rf"(?!1[5-9]\d\d\D*\d{{4}}$|(?:19|20)\d\d\D*[01]?\d\D*[0-3]?\d(?!\d)|\d\d\D[01]?\d\D[0-3]?\d(?!\d)|080|\d+\.\d+$|\d+000$)"),
-)  # fmt: skip
+    Layout("passport", LABELLED, "0{8,9}", f"(?!{_DATE})"),
+    Layout("phone", LABELLED, f"{_digits(7, 15)}{_ANY_PHONE}",
+           rf"(?!{_SERVICE_NUMBER}|{_DATE}|\d+\.\d\d?$|\d+000$|(?:19|20)\d\d-(?:19|20)\d\d$)"),
+    Layout("phone", LIKELY, rf"{_digits(9, 11)}(?:\(0{{2,5}}\) ?0{{3,4}}[ -]0{{3,4}}|0{{3,5}} 0{{3,4}} 0{{3,4}}"
+           r"|00(?:[ .]00){4}|000 000 00 00)", r"\(?0[1-9](?!\D0\d\D0)(?<!08)"),
+)
 """In order: the first row that fits decides the kind."""
-
-SHAPES = tuple((re.compile(row.shape), row) for row in LAYOUTS)
+# fmt: on

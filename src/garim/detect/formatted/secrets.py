@@ -1,14 +1,16 @@
 """API keys, tokens, private keys and passwords."""
 
 import re
+from collections.abc import Callable
 
-from garim.detect.formatted.cue import Cue
+from garim.detect.formatted.cue import OUTLINE, Cue
 from garim.detect.span import Span
 
-# A key's prefix, as it stands in an outline, and the whole key.
+# The prefixes of a key, as they stand in an outline, and the whole key.
 _KEYS = {
     "sk-": r"sk-(?=[\w-]{0,80}[\dA-Z])[\w-]{16,}",
     "sk_ rk_": r"[sr]k_(?:live_|test_|prod_)?[A-Za-z0-9]{16,}",
+    "test_sk_ live_sk_ test_gsk_ live_gsk_": r"(?:test|live)_g?sk_\w{16,}",
     "whsec_": r"whsec_[\w+/=]{16,}",
     "akia asia": r"A[KS]IA[A-Z0-9]{16}\b",
     "aiza": r"AIza[\w-]{30,}",
@@ -18,142 +20,147 @@ _KEYS = {
     "glpat-": r"glpat-[\w-]{16,}",
     "xox xapp-": r"(?:xox[abeoprs]|xapp)-[\w-]{10,}",
     "hooks.slack.com": r"hooks\.slack\.com/services/[\w/]{20,}",
-    "hf_ npm_ gsk_ shpat_ dop_v0_": r"(?:hf|npm|gsk|shpat|dop_v1)_[A-Za-z0-9]{30,}",
+    "hf_ npm_ gsk_ shpat_ dop_v0_ ntn_": r"(?:hf|npm|gsk|shpat|dop_v1|ntn)_[A-Za-z0-9]{30,}",
     "pypi- xai- pplx-": r"(?:pypi|xai|pplx)-(?=[a-z-]{0,20}[\dA-Z])[\w-]{40,}",
     "sg.": r"SG\.[\w-]{16,64}\.[\w-]{16,}",
     "eyj": r"eyJ[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]+){0,3}",
 }
-_KEY = {
-    prefix: rf"(?<![\w-])(?:{pattern})"
-    for prefixes, pattern in _KEYS.items()
-    for prefix in prefixes.split()
-}
+_KEY = {prefix.encode(): key for prefixes, key in _KEYS.items() for prefix in prefixes.split()}
+_INSIDE_A_WORD = re.compile(r"(?<=[\w-])(?<!\\[nt])", re.ASCII)
+
 _PEM_LABEL = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
-_LINE_BREAK = r"(?:\s|\\[rn])"
+_LINE_BREAK = r"(?:[ \t\r\n]|\\[rn])"
+_PEM_HEADER = (
+    rf"{_LINE_BREAK}+(?:Proc-Type|DEK-Info|Version|Comment): [ -,.-\[\]-~]*(?:-[!-,.-\[\]-~]+)*"
+)
+_PEM_BODY = r"[A-Za-z0-9+/=.>\"'\\ \t\r\n]"
 # A key that was cut short ends where its base64 lines do.
-PRIVATE_KEY = re.compile(
-    rf"-----BEGIN {_PEM_LABEL}(?:{_LINE_BREAK}++(?:Proc-Type|DEK-Info|Version|Comment): [ -\[\]-~]*+)*+"
-    rf"(?:(?:{_LINE_BREAK}|[A-Za-z0-9+/=.>\"'\\])*+-----END {_PEM_LABEL}"
-    rf"|(?:{_LINE_BREAK}*+[A-Za-z0-9+/=]{{16,}}+)++(?:{_LINE_BREAK}++[A-Za-z0-9+/]*+=++)?)",
-    re.A,
+_PRIVATE_KEY = re.compile(
+    rf"-----BEGIN {_PEM_LABEL}(?:{_PEM_HEADER})*+(?:{_PEM_BODY}*+-----END {_PEM_LABEL}"
+    rf"|(?:{_LINE_BREAK}*+[A-Za-z0-9+/=]{{16,}}+)++(?:{_LINE_BREAK}++[A-Za-z0-9+/]*+=++)?)"
 )
-_URL_PASSWORD = re.compile(r"[^\s/:@\0]{0,128}:([^\s/\0\"'<>]{1,256})@[\w\[]", re.A)
-_VALUE = r"[!#-&(-+\--:<-\[\]-_a-~]"
+
+# A password may hold any sign, even / and @; a port followed by a path is not one.
+_URL_PASSWORD = re.compile(
+    r"[\w.%+@-]{0,128}:(?!\d{1,5}(?:[/?#,]|$))((?:(?!://)[!#-&(-;=?-~]){1,256})@[\w\[]", re.ASCII
+)
+
+_PASSWORD_NAMES = (
+    "password", "passwd", "passphrase", "passcode", "pwd", "_pass", "pw",
+    "비밀번호", "비밀 번호", "비번", "패스워드", "암호",
+)  # fmt: skip
+_CREDENTIAL_NAMES = (
+    "secret",
+    "token",
+    "key",
+    "인증키",
+    "비밀키",
+    "토큰",
+    "시크릿",
+    "api 키",
+    "api키",
+)
+_NAME_END = r"(?:[_-]?(?:key|token|hash))?(?:\\?[\"'*]{1,2})? {0,8}"
+_SIGN = r"[:=]>?|is:? |[은는가를]:?"
+_QUOTE = r"\\?[\"'`]"
+_BARE = r"[!#-&(-+\--:<-\[\]-_a-~]"
+_QUOTED = r"[ !#-&(-\[\]-_a-~]"
 _ASSIGNED = re.compile(
-    r"(?:[_-]?(?:key|token|hash))?(?:\\?[\"'*]{1,2})? {0,8}(?P<sign>[:=]>?|(?<= )is:?|[은는가]|(?<= )) {0,8}"
-    rf"(?:\\?[\"'`](?P<quoted>[!#-&(-\[\]-_a-~][ !#-&(-\[\]-_a-~]{{2,255}})\\?[\"'`]|(?P<bare>(?:(?!&\w+=){_VALUE}){{4,}}+))",
-    re.I | re.A,
+    rf"{_NAME_END}(?P<sign>{_SIGN}|(?<= )) {{0,8}}(?:{_QUOTE}(?P<quoted>(?! ){_QUOTED}{{3,256}}){_QUOTE}"
+    rf"|(?P<bare>(?:(?!&\w{{1,32}}=){_BARE}){{4,1024}}+))",
+    re.IGNORECASE | re.ASCII,
 )
-_BEARER = re.compile(r" {1,4}((?=[\w.~+/-]{0,64}[\d=])[\w.~+/-]{16,}+=*)", re.A)
+_BEARER = re.compile(r" {1,4}((?=[\w.~+/-]{0,64}[\d=])[\w.~+/-]{15,}[\w~+/-]=*)", re.ASCII)
 _PLACEHOLDER = re.compile(
-    r"[*xX.#-]+$|[$%<{\[(]|(?:none|null|true|false|string|required|optional|undefined|redacted)$|your[_-]"
-    r"|[a-z_][\w.]*[(\[].*[)\](]$|(?:os|self|env|process|config|settings|request)\.|https?:|\d{4}[-.]\d\d[-.]\d\d",
-    re.I,
+    r"[*x.#-]+$|\$[{(]|\$[a-z_]+$|[<{\[(]|%[s(]|/\w+/|https?:|\d{4}[-.]\d\d[-.]\d\d|your[_-]"
+    r"|(?:none|null|true|false|string|required|optional|undefined|redacted|password)\W*$"
+    r"|[a-z_][\w.]*[(\[](?:.*[)\]])?$|(?:os|self|env|process|config|settings|request)\.",
+    re.IGNORECASE,
 )
-_SHAPE = str.maketrans("123456789", "000000000")
+_PLAIN_WORDS = re.compile(r"[A-Za-z]+(?:[-/.][A-Za-z]+)*[!?:]?|\d+-\d+|\d+-[a-z]+")
 
 
-def _key(text: str, start: int, end: int) -> Span | None:
-    key = re.compile(_KEY[text[start:end].lower().translate(_SHAPE)], re.A).match(text, start)
-    return Span(start, key.end(), "secret") if key else None
+def ends_url_password(text: str, at: int) -> bool:
+    """Say whether the at sign at `at` is the one in `scheme://user:password@host`."""
+    scheme = text.rfind("://", max(0, at - 390), at)
+    return any(span.start < at <= span.end for span in _url_password(text, scheme, scheme + 3))
 
 
-def _private_key(text: str, start: int, end: int) -> Span | None:
-    key = PRIVATE_KEY.match(text, start)
-    return Span(start, key.end(), "secret") if key else None
+def _key(text: str, start: int, end: int) -> list[Span]:
+    if _INSIDE_A_WORD.match(text, start):
+        return []
+    key = re.compile(_KEY[text[start:end].encode().translate(OUTLINE)], re.ASCII).match(text, start)
+    return [Span(start, key.end(), "secret")] if key else []
 
 
-def _url_password(text: str, start: int, end: int) -> Span | None:
+def _private_key(text: str, start: int, end: int) -> list[Span]:
+    key = _PRIVATE_KEY.match(text, start)
+    return [Span(start, key.end(), "secret")] if key else []
+
+
+def _url_password(text: str, start: int, end: int) -> list[Span]:
     match = _URL_PASSWORD.match(text, end)
-    return (
-        Span(*match.span(1), "secret")
-        if match and not match[1].startswith(("${", "{", "***"))
-        else None
-    )
+    if not match or match[1].startswith(("${", "{", "***", "[")):
+        return []
+    return [Span(*match.span(1), "secret")]
 
 
-def _assigned(text: str, end: int) -> tuple[Span, str, bool] | None:
-    """Return the value after a name, and whether `=` or quotes mark it as a value."""
+def _bearer(text: str, start: int, end: int) -> list[Span]:
+    match = _BEARER.match(text, end)
+    return [Span(*match.span(1), "secret")] if match else []
+
+
+def _assigned(text: str, end: int, is_secret: Callable[[str, bool], bool]) -> list[Span]:
+    """Return the value after a name. `is_secret` is told whether `=` or quotes mark it as one."""
     match = _ASSIGNED.match(text, end)
     if not match:
-        return None
+        return []
     group = "quoted" if match["quoted"] else "bare"
-    value = match[group] if match["quoted"] else match[group].rstrip(".)]}")
-    if len(value) < 4 or _PLACEHOLDER.match(match[group]):
-        return None
-    marked = match["sign"] == "=" or (group == "quoted" and match["sign"] != "")
-    return (
-        Span(match.start(group), match.start(group) + len(value), "secret"),
-        value,
-        marked or match["sign"] == ":" and not value.istitle(),
+    value = match["quoted"] or match["bare"].rstrip(".)]}")
+    marked = match["sign"] == "=" or bool(match["quoted"] and match["sign"])
+    marked = marked or (match["sign"] == ":" and not value.istitle())
+    if len(value) < 3 or _PLACEHOLDER.match(match[group]) or not is_secret(value, marked):
+        return []
+    return [Span(match.start(group), match.start(group) + len(value), "secret")]
+
+
+def _password(text: str, start: int, end: int) -> list[Span]:
+    return _assigned(text, end, lambda value, marked: marked or not _PLAIN_WORDS.fullmatch(value))
+
+
+def _credential(text: str, start: int, end: int) -> list[Span]:
+    everyday = text[start:end].lower() == "key" and not _API.search(text, max(0, start - 12), start)
+    return _assigned(
+        text,
+        end,
+        lambda value, marked: _looks_generated(value, 8 if marked and not everyday else 20),
     )
 
 
-def _password(text: str, start: int, end: int) -> Span | None:
-    found = _assigned(text, end)
-    if not found:
-        return None
-    span, value, marked = found
-    return (
-        span
-        if marked or not value.replace("-", "").replace("/", "").rstrip("!?:").isalpha()
-        else None
-    )
+_API = re.compile(
+    r"(?:api|access|account|service|private|secret|auth|app|license)[ _-]?\Z", re.IGNORECASE
+)
 
 
-def _credential(text: str, start: int, end: int) -> Span | None:
-    """ "Token" and "secret" are everyday words, so the value has to look generated."""
-    found = _assigned(text, end)
-    if not found:
-        return None
-    span, value, marked = found
-    mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
-    return span if " " not in value and mixed and len(value) >= (8 if marked else 16) else None
-
-
-def _bearer(text: str, start: int, end: int) -> Span | None:
-    match = _BEARER.match(text, end)
-    return Span(*match.span(1), "secret") if match else None
+def _looks_generated(value: str, shortest: int) -> bool:
+    """ "Token" and "key" are everyday words, so the value has to speak too."""
+    mixed = any(map(str.isdigit, value)) or sum(map(str.isupper, value)) * 4 > len(value) > 24
+    return len(value) >= shortest and mixed and " " not in value and any(map(str.isalpha, value))
 
 
 CUES = (
-    Cue(_KEY, _key),
+    Cue([prefix.decode() for prefix in _KEY], _key),
     Cue(["-----begin "], _private_key),
     Cue(["://"], _url_password),
-    Cue(
-        [
-            "password",
-            "passwd",
-            "passphrase",
-            "passcode",
-            "pwd",
-            "_pass",
-            " pw",
-            "/pw",
-            "_pw",
-            "비밀번호",
-            "비번",
-            "패스워드",
-            "암호",
-        ],
-        _password,
-    ),
-    Cue(
-        [
-            "secret",
-            "token",
-            "_key",
-            "-key",
-            " key",
-            "apikey",
-            "accesskey",
-            "accountkey",
-            "servicekey",
-            "인증키",
-            "토큰",
-            "시크릿",
-        ],
-        _credential,
-    ),
+    Cue(_PASSWORD_NAMES, _password),
+    Cue(_CREDENTIAL_NAMES, _credential),
     Cue(["bearer", ": basic"], _bearer),
+)
+
+FORMS = (
+    rf"-----BEGIN {_PEM_LABEL}(?:{_PEM_HEADER})*{_PEM_BODY}*-----END {_PEM_LABEL}",
+    rf"(?:{'|'.join(_PASSWORD_NAMES + _CREDENTIAL_NAMES)}){_NAME_END}(?:{_SIGN})? {{0,8}}"
+    rf"(?:{_QUOTE}{_QUOTED}*\\?|[!-~]*)",
+    r"(?:bearer|basic) {1,4}[!-~]*",
+    r"://[!-~]*",
 )

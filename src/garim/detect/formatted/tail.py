@@ -1,16 +1,18 @@
-"""The end of a folded text that more text could still turn into a value."""
+"""The end of a folded text that more text could still turn into a value, or change."""
 
-import re
+from functools import cache
 
-# Read backwards from the end of the text.
-_TAIL = re.compile(
-    r"(?:[^\n\d]{0,12}(?:\d[^\n\d]{0,4})*\d[(+]*)?(?:[공영일이삼사오육칠팔구][ -]?)*(?: ?[!-~]+)?"
-)
+from garim.detect.formatted import birthdates, codes, emails, numbers, secrets, spelled, tables
+from garim.detect.unfinished import Unfinished
 
 
 def uncertain_from(text: str) -> int:
-    key = text.rfind("-----BEGIN")
-    if key >= 0 and not re.search(r"-----END [A-Z ]+-----", text[key:]):
-        return key
-    tail = _TAIL.match(text[::-1])
-    return len(text) - (tail.end() if tail else 0)
+    """Return the index before which every value is decided, unless it runs across that index."""
+    return min(_unfinished().start(text), tables.unfinished_from(text))
+
+
+@cache
+def _unfinished() -> Unfinished:
+    # A module's FORMS match each of its values, with all that its reader looks at after one.
+    modules = (numbers, spelled, emails, birthdates, codes, secrets)
+    return Unfinished(f"(?i:{'|'.join(form for module in modules for form in module.FORMS)})")
