@@ -63,9 +63,11 @@ def _all_but(chars: str) -> str:
 
 
 # `re` runs through a class twice as fast when it lists what to pass over.
-_ODD = re.compile(f"[^{_all_but(_ODD_BASIC)}](?<=[{_ODD_BASIC}{_STYLED}{_TAGS}])")
+_MAYBE_ODD = f"[^{_all_but(_ODD_BASIC)}]"
+_ODD = re.compile(f"{_MAYBE_ODD}(?<=[{_ODD_BASIC}{_STYLED}{_TAGS}])")
 _SHRINKS = re.compile(
-    f"([{_INVISIBLE}{_TAGS}]+)|[{_LEADS}][{_VOWELS}][{_TAILS}]?|[A-Za-z][{_ACCENTS}]{{1,2}}"
+    f"{_MAYBE_ODD}(?:(?<=[{_LEADS}])([{_VOWELS}][{_TAILS}]?)|(?<=[A-Za-z][{_ACCENTS}])([{_ACCENTS}]?)"
+    f"|(?<=[{_INVISIBLE}{_TAGS}])[{_INVISIBLE}{_TAGS}]*)"
 )
 _OPEN_SYLLABLE = re.compile(f"[{_LEADS}][{_VOWELS}]?\\Z")
 
@@ -125,7 +127,9 @@ def _shrink(text: str, original: str) -> Folded:
     done = length = 0
     for match in _SHRINKS.finditer(text):
         start, end = match.span()
-        piece = text[done:start] if match[1] else text[done:start] + normalize("NFC", match[0])[0]
+        if match.lastindex == 2:
+            start -= 1  # The letter under the accent.
+        piece = text[done:start] + (normalize("NFC", text[start:end])[0] if match.lastindex else "")
         pieces.append(piece)
         length += len(piece)
         marks.append(length)

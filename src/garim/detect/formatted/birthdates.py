@@ -7,7 +7,6 @@ from garim.detect.formatted.cue import Cue
 from garim.detect.span import Span
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-LABELS = ("생년", "생일", "출생", "생신", "birth", "dob", "d.o.b", "bday", "b-day")
 
 _MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
 _YEAR = r"(?:19|20)[0-9]{2}"
@@ -23,7 +22,10 @@ _DATES = (
 )
 _DATE = rf"(?<![0-9a-z])(?:{'|'.join(_DATES)})(?:(?<![0-9])|(?![0-9]|-[0-9*]))"
 DATE = re.compile(_DATE, re.IGNORECASE)
-_AFTER_LABEL = re.compile(rf"((?:[68] ?자리|[^0-9\0]){{0,32}}?)({_DATE})", re.IGNORECASE)
+_AFTER_LABEL = re.compile(
+    rf"((?:[^0-9\0]{{0,8}}+[68] ?자리)?+[^0-9\0]{{0,32}}+(?=[0-9])|(?=[^0-9\0]{{4,32}}+[0-9])[^0-9\0]*?)({_DATE})",
+    re.IGNORECASE,
+)
 _BEFORE_SUFFIX = re.compile(rf"({_DATE})\.?(?: ?에)? ?\Z", re.IGNORECASE)
 # Words that hand the date to something else: 생일 쿠폰 발급일, "birthday party on".
 _ANOTHER_DATE = re.compile(
@@ -31,6 +33,7 @@ _ANOTHER_DATE = re.compile(
     r"|\n\s*\n|(?i:party|since|until|expir|issue|joined|created|updated|died|hired?|start)"
     r"|[a-z]{2}\. [A-Z]|\": ?(?:null|\"\")"
 )
+_DIGIT = re.compile("[0-9]")
 _NOT_A_LABEL = re.compile(r"(?<=[발재회])생|(?<=[a-z])(?:dob|born)|(?i:dob|born)[a-z]")
 
 
@@ -47,7 +50,8 @@ def _after(text: str, start: int, end: int) -> list[Span]:
 
 
 def _before(text: str, start: int, end: int) -> list[Span]:
-    match = _BEFORE_SUFFIX.search(text, max(0, start - 24), start)
+    digit = _DIGIT.search(text, max(0, start - 20), start)
+    match = _BEFORE_SUFFIX.search(text, digit.start(), start) if digit else None
     return _birthdate(match, 1) if match else []
 
 
@@ -59,7 +63,10 @@ def _born_on(text: str, start: int, end: int) -> list[Span]:
 
 
 CUES = (
-    Cue([*LABELS, "태어", "born"], _after),
+    Cue(
+        ["생년", "생일", "출생", "생신", "태어", "birth", "born", "dob", "d.o.b", "bday", "b-day"],
+        _after,
+    ),
     Cue(["출생", "태어"], _before),
     Cue([f"0{last}{gap}생" for last in ("", "일", ".") for gap in ("", " ")], _born_on),
 )

@@ -33,11 +33,11 @@ def find_formatted(text: str, folded: bool = False) -> list[Span]:
     outline = data.translate(OUTLINE)
     cues = _find_cues(outline, True)
     if not cues:
-        return find_numbers(text, data, outline)
+        return find_numbers(data, outline)
     if not folded and min(cues)[0] < _ODD:
         plain = fold(text)
         return plain.unfold(find_formatted(plain.text, True))
-    spans = find_numbers(text, data, outline)
+    spans = find_numbers(data, outline)
     hints = []
     is_ascii = len(data) == len(text)
     byte = end = 0

@@ -1,10 +1,11 @@
-"""What the words just before a value say it is."""
+"""What the words beside a value say it is. Offsets and lengths here count bytes of UTF-8."""
 
 import re
 from collections.abc import Iterator
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
+from garim.detect.formatted.cue import OUTLINE
 from garim.detect.joined import BARRIER
 
 OTHER = "other"
@@ -16,7 +17,8 @@ CODE = "code"
 NUMBER = "number"
 """The label says only that a number follows."""
 
-_REACH = 40
+_REACH = 72
+_LONGEST_GAP = 45
 
 # An underscore stands for a space, an underscore, a hyphen or nothing.
 _WORDS = {
@@ -24,15 +26,15 @@ _WORDS = {
         대표_번호 제_번호 내_번호 ☎ ☏ 📞 📱 phone telephone tel mobile cell cellphone cellular fax call
         calls called calling dial hp h.p sms whatsapp contact reach_me text_me message messages
         answering desk landline msisdn my_number""",
-    "rrn": "주민_번호 주민_등록 주민등록증 민번 실명_번호 신분증 rrn jumin resident_registration",
+    "rrn": "주민_번호 주민_등록 주민등록증 민번 실명_번호 rrn jumin resident_registration",
     "foreigner_id": "외국인_번호 외국인_등록 외국인_등록증 거소_신고 거소증 alien_registration arc",
     "passport": "여권 passport",
-    "driver_license": "면허 면허증 license licence dl",
+    "driver_license": "신분증 면허 면허증 license licence dl",
     "account": """계좌 통장 은행 뱅크 농협 신협 수협 축협 우체국 금고 입금 송금 이체 예금주 국민 신한 카뱅
         토스 씨티 sc제일 투자증권 account acct acc_no a/c bank routing""",
     "card": "카드 비자 마스터 card cc visa mastercard amex pan",
     "ssn": "사회_보장 ssn social_security itin",
-    "ip": "아이피 ip ipv4 host dns",
+    "ip": "아이피 ip ipv0 host dns",
     "plate": "차량 자동차 번호판 plate",
     NUMBER: "번호 number",
     CODE: """사번 학번 관리 코드 건강_보험 국민_연금 보험증 차트 처방전 id uuid code ref reference""",
@@ -64,50 +66,72 @@ _MEANINGS = {
     for suffix in ("", *_NUMBER_WORDS[word.isascii()], *(_IDENTIFIED if kind == OTHER else ()))
     for spelling in _spellings(word + suffix)
 }
-_LABELS = [(kind, spelling.isascii()) for spelling, kind in _MEANINGS.items()]
+_LABELS = [("", False), *((kind, word.isascii()) for word, kind in _MEANINGS.items())]
 _find_labels = BytesAhoCorasick(
-    [spelling.encode() for spelling in _MEANINGS],
-    MatchKind.LeftmostLongest,
-    Implementation.ContiguousNFA,
+    [word.encode() for word in (BARRIER, *_MEANINGS)], MatchKind.LeftmostLongest, Implementation.DFA
 ).find_matches_as_indexes
 
-_USUAL_GAPS = frozenset(
-    gap.encode() for gap in ("", " ", ": ", ":", "(", "는 ", "은 ", "=", '": "')
-)
-_ADJACENT = re.compile(r"(?:[은는이가인]| is| was)?[\s:=#\"'(\[|*.\\-]*(?:제 ?|[a-z]{1,6}-?)?")
-_INSIDE_A_WORD = re.compile("(?![은는이가을를의에로과와도])[가-힣]")
+
+def _on_bytes(pattern: str) -> re.Pattern[bytes]:
+    """Compile a pattern in which 〇 stands for any Korean syllable."""
+    return re.compile(pattern.encode().replace("〇".encode(), rb"(?:[\xea-\xed]..)"))
+
+
+_USUAL_GAPS = {gap.encode() for gap in ("", " ", ": ", ":", "(", "는 ", "은 ", "=", '": "')}
+_ADJACENT = _on_bytes(r"(?:은|는|이|가|인| is| was)?[\s:=#\"'(\[|*.\\-]*(?:제 ?|[a-z]{1,6}-?)?")
+_INSIDE_A_WORD = _on_bytes("(?!은|는|이|가|을|를|의|에|로|과|와|도)〇")
 # Another value, the end of a sentence or a blank line stands between the label and this value.
-_BROKEN = re.compile(r"[0-9]{3}|[다요][.!?]\s|\n\s*\n|@")
-_LISTED = re.compile(r"[^0-9\n]{0,4}(?:[0-9][0-9-]{8,}(?:, | / | 또는 | 및 | or | and ))+")
+_BROKEN = _on_bytes(r"000|(?:다|요)[.!?]\s|\n\s*\n|@")
+_LISTED = _on_bytes(r"[^0\n]{0,6}(?:0[0-]{8,}(?:, | / | 또는 | 및 | or | and ))+")
+_AFTER = _on_bytes(
+    r"(%| ?(?:(?:만|억)? ?원(?:(?!〇)|이|을|은|의|에|으|입|정|과|도|만|씩)|달러|krw|usd)|(?:건|개|명|회)(?!〇))"
+    r"|((?: ?(?:번으|으)?로 ?(?:전화|연락|문자))|[ (-]{1,2}(?:office|fax|mobile|cell|home)\b)"
+    r"|((?!x0|ext)-?[a-z])"
+    r"|[ (]{0,2}(?:(〇{0,3}카드)|(계좌|통장|(?:〇|[a-z]){0,5}(?:은행|뱅크)|농협|예금주"
+    r"|(?:국민|신한|우리|하나|기업)[,)]|(?:으)?로 ?(?:입금|송금|이체)))"
+)
+_AFTER_MEANS = (OTHER, "phone", CODE, "card", "account")
 
 
-def label_before(text: str, start: int) -> str | None:
+def label_at(outline: bytes, start: int) -> str:
     """Return the kind, `OTHER`, `CODE` or `NUMBER` that the nearest label before `start` names.
 
-    A label that speaks for a personal kind reaches across a few words. One that speaks against
-    counts only right beside the value, since in doubt a value is hidden.
+    With no label, return "". A label that speaks for a personal kind reaches across a few words.
+    One that speaks against counts only right beside the value, since in doubt a value is hidden.
     """
-    before = text[start - _REACH if start > _REACH else 0 : start].rpartition(BARRIER)[2]
-    if not before:
-        return None
-    window = before.encode("utf-8", "replace").lower()
-    for n, first, last in reversed(_find_labels(window)):
+    window = outline[start - _REACH if start > _REACH else 0 : start]
+    labels = _find_labels(window)
+    while labels:
+        n, first, last = labels.pop()
         kind, is_english = _LABELS[n]
-        rest = window[last:]
         if is_english and _is_part_of_a_word(window, first, last):
             continue
         if kind is NUMBER and first and window[first - 1] > 0x7F:
             kind = CODE  # 회원번호, 좌석번호
-        if rest in _USUAL_GAPS:
+        gap = window[last:]
+        if not kind or gap in _USUAL_GAPS:
             return kind
-        gap = rest.decode()
+        if len(gap) > _LONGEST_GAP:
+            break
         if kind not in (OTHER, CODE, NUMBER):
-            return kind if not _BROKEN.search(gap) or _LISTED.fullmatch(gap) else None
+            return kind if not _BROKEN.search(gap) or _LISTED.fullmatch(gap) else ""
         if _ADJACENT.fullmatch(gap):
             return kind
         if kind is not NUMBER and not _INSIDE_A_WORD.match(gap):
-            return None
-    return None
+            break
+    return ""
+
+
+def label_before(text: str, start: int) -> str:
+    """As `label_at`, for an offset in characters."""
+    before = text[max(0, start - _REACH) : start].encode("utf-8", "surrogatepass")
+    return label_at(before.translate(OUTLINE), len(before))
+
+
+def label_after(outline: bytes, end: int) -> str:
+    """Return what a unit, attached letters or a word straight after a number say it is, or ""."""
+    match = _AFTER.match(outline, end)
+    return _AFTER_MEANS[match.lastindex - 1] if match and match.lastindex else ""
 
 
 def _is_part_of_a_word(window: bytes, first: int, last: int) -> bool:

@@ -1,7 +1,7 @@
 """The layouts of personal numbers, one row each, and the context that each needs."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from garim.detect.formatted.checks import has_resident_check_digit, passes_luhn
 from garim.detect.formatted.labels import CODE, OTHER
@@ -15,7 +15,7 @@ STRONG = frozenset([OTHER])
 LIKELY = frozenset([OTHER, CODE])
 """As `STRONG`, but it may also be any code: after `회원번호`, or with letters attached."""
 
-LABELLED = None
+LABELLED: Final = None
 """Hidden only beside a label of its kind."""
 
 
@@ -29,16 +29,16 @@ class Layout(NamedTuple):
     unless: frozenset[str] | None
     shape: str
     value: str = ""
-    check: Callable[[str], bool] | None = None
+    check: Callable[[bytes], bool] | None = None
 
 
 def _digits(fewest: int, most: int) -> str:
     return f"(?=(?:[^0]*0){{{fewest},{most}}}[^0]*$)"
 
 
-def _is_not_a_timestamp(digits: str) -> bool:
+def _is_not_a_timestamp(digits: bytes) -> bool:
     """Epoch milliseconds and order numbers that open with a recent date look like this too."""
-    recent = "14" <= digits[:2] <= "19" or ("20" <= digits[:2] <= "35" and digits[6] not in "3478")
+    recent = b"14" <= digits < b"20" or (b"20" <= digits < b"36" and digits[6] not in b"3478")
     return not recent or has_resident_check_digit(digits)
 
 
@@ -67,7 +67,7 @@ _CARD = rf"0{{14,19}}|0000(?:{_S}0000){{2}}{_S}0{{3,4}}(?:{_S}000)?|0000{_S}0{{6
 LAYOUTS = (
     Layout("phone", SURE, _KOREAN_PHONE, rf"\(?0{_MOBILE}\D"),
     Layout("phone", SURE, f"000{_S}0{{7,8}}|0{{6,7}}{_S}0000", f"0{_MOBILE}"),
-    Layout("phone", SURE, "0(?:[ .-]0){10}|000(?: 00){4}", r"0\D?1\D?0"),
+    Layout("phone", SURE, "0(?:[ .-]0){10}|000(?: 00){4}", r"0\D*1\D*0"),
     Layout("phone", SURE, rf"{_digits(8, 15)}(?=\(?\+0+\D){_ANY_PHONE}", r"\(?\+(?!0|\d+\.\d+$)"),
     Layout("phone", SURE, r"\+0{11,13}", r"\+82"),
     Layout("phone", STRONG, "0{11}", "010"),
@@ -75,7 +75,7 @@ LAYOUTS = (
     Layout("phone", STRONG, f"0{{2,3}}-{_M}{{3,4}}-{_M}{{4}}", rf"0(?:{_MOBILE}|{_AREA})-.*\d"),
     Layout("phone", STRONG, f"0{{2,5}}{_S}?0{{2,3}}{_S}?0{{3,4}}{_S}?0000",
            rf"(?:00\d?)?82\D*0?{_MOBILE}\D*\d{{3,4}}\D*\d{{4}}$"),
-    Layout("phone", STRONG, r"\+0{10,15}", r"\+[1-9](?!\d*00000$)"),
+    Layout("phone", LIKELY, r"\+0{10,15}", r"\+[1-9](?!\d*00000$)"),
     Layout("ip", STRONG, r"0{1,3}(?:\.0{1,3}){3}", rf"(?!\d\.\d\d?\.\d\d?\.\d\d?$){_IPV4}"),
     Layout("ip", LABELLED, r"0(?:\.00?){3}", _IPV4),
     Layout("rrn", STRONG, f"0{{6}}{_S}0{_M}{{6}}", _RESIDENT),

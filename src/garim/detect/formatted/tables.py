@@ -5,89 +5,79 @@ from collections.abc import Iterator
 
 from garim.detect.formatted import birthdates, codes
 from garim.detect.formatted.cue import Cue
-from garim.detect.formatted.labels import label_before
 from garim.detect.formatted.numbers import read_labelled
 from garim.detect.span import Span
 
-# Only kinds that can need a label. A stream holds back a table that has one of these headings.
-_HEADINGS = (
-    *birthdates.LABELS,
-    "계좌",
-    "account",
-    "여권",
-    "passport",
-    "면허",
-    "license",
-    "ssn",
-    "주민",
+# Only kinds whose values often need a label: a stream holds back a table with such a heading.
+_HEADINGS = {
+    "birthdate": "생년월일,생일,출생일,출생일자,birth,birthday,birthdate,birth date,birth_date,birth_dt,dob",
+    "account": "계좌,계좌번호,계좌 번호,account number,account_number,account no,account_no,acct_no,bank account,bank_account",
+    "passport": "여권,여권번호,여권 번호,passport,passport number,passport_number,passport no,passport_no",
+    "driver_license": "면허번호,면허 번호,license number,license_number,license no,license_no",
+    "ssn": "ssn",
+}
+_KINDS = {heading: kind for kind, listed in _HEADINGS.items() for heading in listed.split(",")}
+_CLOSINGS = (",", "|", "  ", " |", "\t", "\n", "\r", '",', '"\n', '"\r', "**")
+_HEADING = re.compile(
+    f"({'|'.join(_KINDS)})(?:{'|'.join(map(re.escape, _CLOSINGS))})", re.IGNORECASE | re.ASCII
 )
-_HEADING = re.compile("|".join(map(re.escape, _HEADINGS)), re.IGNORECASE)
-_WIDEST = 400
-_REST_OF_HEADER = re.compile(rf"[^\n\0,|\t]{{0,20}}+(?:[,|\t][^\n\0]{{0,{_WIDEST}}}+)?\n")
+_WIDEST = 200
+_REST_OF_HEADER = re.compile(rf"[^\n\0]{{0,{_WIDEST}}}+\n")
 _NOT_A_HEADER = re.compile(r"\d{3}|[다요]\.|:")
 _CELLS = {
     "|": r"(?:\\\||[^|\n\0])*+",
     "\t": r"[^\t\n\0]*+",
     ",": r'(?: ?"(?:[^"\n\0]|"")*+"|[^,\n\0]*+)',
 }
-_LINE = re.compile(r"[^\n\0]*")
+_Column = tuple[str, re.Pattern[str], int]
 
 
 def unfinished_from(text: str) -> int:
     """Return where the rows start of a labelled table that more text could continue."""
     for heading in _HEADING.finditer(text):
-        if column := _column(text, *heading.span()):
+        if column := _column(text, heading.start()):
             _, row, first = column
-            last = max((line_end for _, line_end in _rows(text, row, first)), default=first - 1)
-            if "\n" not in text[last + 1 :]:
+            end = max((match.end() for match in _rows(text, row, first)), default=first)
+            if "\n" not in text[end:]:
                 return first
     return len(text)
 
 
-def _column(text: str, start: int, end: int) -> tuple[str, re.Pattern[str], int] | None:
-    """Return the kind that a heading names, a pattern for its cell, and where the rows start."""
-    rest = _REST_OF_HEADER.match(text, end)
-    if not rest:
+def _column(text: str, start: int) -> _Column | None:
+    """Return the kind that a heading names, a pattern for a row, and where the rows start."""
+    heading = _HEADING.match(text, start)
+    rest = _REST_OF_HEADER.match(text, start)
+    if not heading or not rest:
         return None
-    before = text[max(0, start - _WIDEST) : start]
-    before = before[max(before.rfind("\n"), before.rfind("\0")) + 1 :]
-    header = before + text[start : rest.end()]
+    before = text[max(0, start - _WIDEST) : start].rpartition("\n")[2].rpartition("\0")[2]
+    header = before + rest[0]
     delimiter = next((mark for mark in _CELLS if mark in header), None)
-    if not delimiter or len(before) == _WIDEST or _NOT_A_HEADER.search(header):
+    if not delimiter or _NOT_A_HEADER.search(header) or before.endswith("발"):
         return None
-    heading = before.rpartition(delimiter)[2] + text[start : rest.end()].partition(delimiter)[0]
-    if len(heading := heading.strip()) > 24:
-        return None
-    is_birth = text[start:end].lower() in birthdates.LABELS and "발생" not in heading
-    kind = "birthdate" if is_birth else label_before(heading, len(heading))
     cell, mark = _CELLS[delimiter], re.escape(delimiter)
-    row = re.compile(rf"(?=[^\n\0]*{mark})(?:{cell}{mark}){{{before.count(delimiter)}}}({cell})")
-    return (kind, row, rest.end()) if kind else None
+    earlier = f"(?:{cell}{mark}){{{before.count(delimiter)}}}"
+    row = re.compile(rf"(?=[^\n\0]*{mark}){earlier}({cell})[^\n\0]*\n?")
+    return _KINDS[heading[1].lower()], row, rest.end()
 
 
-def _rows(text: str, row: re.Pattern[str], start: int) -> Iterator[tuple[re.Match[str], int]]:
-    """Yield each row's match and the end of its line, up to the table's end or its next header."""
-    while (match := row.match(text, start)) and (line := _LINE.match(text, start)):
-        if (
-            _HEADING.search(match[1])
-            and _REST_OF_HEADER.match(text, match.start(1))
-            and not _NOT_A_HEADER.search(line[0])
-        ):
+def _rows(text: str, row: re.Pattern[str], start: int) -> Iterator[re.Match[str]]:
+    """Yield each row, up to the end of the table or to a header that takes the column over."""
+    while match := row.match(text, start):
+        heading = _HEADING.search(text, match.start(1), match.end(1) + 1)
+        if heading and _column(text, heading.start()):
             return
-        yield match, line.end()
-        if not text.startswith("\n", line.end()):
-            return
-        start = line.end() + 1
+        yield match
+        start = match.end()
 
 
 def _read_column(text: str, start: int, end: int) -> list[Span]:
-    column = _column(text, start, end)
+    column = _column(text, start)
     if not column:
         return []
     kind, row, first = column
     return [
         Span(match.start(1) + span.start, match.start(1) + span.end, span.kind)
-        for match, _ in _rows(text, row, first)
+        for match in _rows(text, row, first)
         for span in _in_cell(match[1], kind)
     ]
 
@@ -101,4 +91,4 @@ def _in_cell(cell: str, kind: str) -> list[Span]:
     return spans
 
 
-CUES = (Cue(_HEADINGS, _read_column),)
+CUES = (Cue([heading + closing for heading in _KINDS for closing in _CLOSINGS], _read_column),)
