@@ -1,34 +1,39 @@
 """A compact set of strings that finds its members in text, and knows how they begin."""
 
+import re
 from array import array
 from bisect import bisect_left
+from codecs import utf_16_be_encode
 from collections.abc import Sequence
 from itertools import accumulate
 
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-# Two bytes a character: a third less to store and scan than Korean in UTF-8, and offsets halve.
-_CODEC = "utf-16-be"
+_BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
 
 
 def _encode(text: str) -> bytes:
-    """Return exactly two bytes a character. Rare characters beyond 16 bits all look alike."""
-    encoded = text.encode(_CODEC, "surrogatepass")
-    if len(encoded) == 2 * len(text):
-        return encoded
-    for char in set(text):
-        if char > "\uffff":
-            text = text.replace(char, "\ufffd")
-    return text.encode(_CODEC, "surrogatepass")
+    """Return two bytes a character: for Korean, a third less than UTF-8 to store and to scan.
+
+    The rare characters that need more all look alike, so they cannot shift an offset.
+    """
+    encoded, _ = utf_16_be_encode(text, "surrogatepass")
+    return (
+        encoded if len(encoded) == 2 * len(text) else _encode(_BEYOND_16_BITS.sub("\ufffd", text))
+    )
 
 
 class Index:
     """Holds `keys`, which are sorted and not empty, without an object for each."""
 
     def __init__(self, keys: Sequence[str]) -> None:
-        self._automaton = BytesAhoCorasick(map(_encode, keys))
+        # The library's default for few keys is a DFA, which takes far longer to build.
+        self._automaton = BytesAhoCorasick(
+            map(_encode, keys), implementation=Implementation.ContiguousNFA
+        )
         self._joined = "".join(keys)
         self._bounds = array("I", accumulate(map(len, keys), initial=0))
+        self.initials = frozenset(key[0] for key in keys)
         self.longest = max(map(len, keys), default=0)
 
     def __getitem__(self, number: int) -> str:
@@ -38,9 +43,9 @@ class Index:
         return len(self._bounds) - 1
 
     def find(self, text: str) -> list[tuple[int, int, int]]:
-        """Return (key number, start, end) for every occurrence, overlapping ones included."""
+        """Return (key number, start, end) for every occurrence, in the order of their ends."""
         found = self._automaton.find_matches_as_indexes(_encode(text), overlapping=True)
-        return [(number, start >> 1, end >> 1) for number, start, end in found if not start & 1]
+        return [(number, start // 2, end // 2) for number, start, end in found if not start % 2]
 
     def begins_key(self, head: str, first: str, last: str) -> bool:
         """Say whether a key begins with `head` and then a character from `first` to `last`."""

@@ -5,14 +5,17 @@ A rule looks at most `LEFT` characters before the value and `RIGHT` after it.
 
 import re
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 
 from garim.detect.names.grammar import (
-    HONORIFICS,
+    COMMON_TITLES,
     NAME_LABELS,
     PARTICLES,
     PERSONAL_PARTICLES,
     TITLES,
     title_of,
+    words,
 )
 
 Rule = Callable[[str, int, int], bool]
@@ -20,87 +23,157 @@ Rule = Callable[[str, int, int], bool]
 LEFT = 10
 RIGHT = 10
 
-_HANGUL_RUN = re.compile("[가-힣]*")
-_FIELD_EDGES = frozenset(("", "\n", "\r", "\t", "|", '"', "'", ",", ";"))
+_PLACEHOLDERS = words(
+    """없음 있음 미상 모름 미정 기타 해당없음 미입력 미기재 미확인 비공개 익명 무명 고객 고객님
+    본인 이름 성명 테스트 null none nil nan n/a unknown true false yes test name person"""
+)
+_OBJECTS = words(
+    """the a an it this that these those all any each every as my your our his her their its
+    i you he she we they me us them him there be not"""
+)
+_FIELD_EDGES = frozenset(("", *"\n\r\t|\"',;/·[]<>"))
+# Negated, a class of ten thousand characters compiles a hundred times faster.
+_HANGUL_RUN = re.compile("[^\0-\uabff\ud7a4-\U0010ffff]*")
+_NEXT_LATIN_WORD = re.compile(" ([A-Za-z]*)")
+_PERSONAL_DETAIL = re.compile(r" ?\((?:[0-9]{2}[0-9세]|[남여인][,/)]|서명)|,? 01[0-9]")
+_ROUND_NUMBER = re.compile(r"(?:19|20)[0-9]{2}|[0-9]{1,2}0{2,4}")
+
+
+@cache
+def _ordinary() -> frozenset[str]:
+    """Return the everyday words. The file is read when a rule first has a doubt."""
+    path = Path(__file__).parent / "names" / "weights" / "ordinary_words.txt"
+    return words(path.read_text("utf-8"))
 
 
 def is_hangul(char: str) -> bool:
     return "가" <= char <= "힣"
 
 
-def _is_latin_or_digit(char: str) -> bool:
-    return char.isalnum() and char < "\u1100"
+def _is_latin(char: str) -> bool:
+    return char < "\u1100" and char.isalpha() or "\u1e00" <= char <= "\u1eff"
 
 
 def _run(text: str, start: int, stop: int) -> str:
     return _HANGUL_RUN.match(text, start, stop)[0]  # type: ignore[index]
 
 
-def _run_before(text: str, start: int, end: int) -> str:
-    backwards = text[max(start, 0) : end][::-1]
-    return _run(backwards, 0, LEFT)[::-1]
+def _last_run(text: str) -> str:
+    return _run(text[::-1], 0, LEFT)[::-1]
 
 
 def _attaches(rest: str) -> bool:
-    return not rest or rest in PARTICLES or rest[0] in "님씨" or bool(title_of(rest))
+    return not rest or rest in PARTICLES or _addresses(rest)
+
+
+def _addresses(rest: str) -> bool:
+    """Say whether `rest`, glued to a word, makes that word a person."""
+    return rest in PERSONAL_PARTICLES or rest[:1] in ("님", "씨") or bool(title_of(rest))
+
+
+def _introduced(text: str, start: int, end: int) -> bool:
+    """Say whether the words or the layout round an everyday word make it a name."""
+    before, after = text[max(start - LEFT, 0) : start], text[end : end + RIGHT]
+    rest = _run(after, 0, RIGHT)
+    following = rest or (_run(after, 1, RIGHT) if after[:1] == " " else "")
+    title = title_of(following)
+    if rest in PERSONAL_PARTICLES or following.startswith(("님", f"{title}님")):
+        return True
+    if (title and title not in COMMON_TITLES) or _PERSONAL_DETAIL.match(after):
+        return True
+    ends_field = after.lstrip(" ")[:1] in _FIELD_EDGES
+    lead = before.rstrip(" :=\"'*")
+    label = _last_run(lead)
+    if label in NAME_LABELS:
+        return ":" in before[len(lead) :] or ends_field or bool(rest)
+    if label[:-1] in NAME_LABELS and label[-1] in "은는이가":
+        return ends_field or rest.startswith(
+            ("입니", "이에", "예요", "이고", "이며", "인데", "이요")
+        )
+    return ends_field and before.rstrip(" ")[-1:] in _FIELD_EDGES
+
+
+def _reads_as_words(text: str, start: int, end: int) -> bool:
+    """Say whether a name glued to more syllables is better read as everyday words: 정산 + 서류."""
+    ordinary, name = _ordinary(), text[start:end]
+    if not ordinary.isdisjoint((name, text[start : end + 1], text[max(start - 1, 0) : end])):
+        return True
+    if name[:-1] in ordinary and (
+        name[-1] in "하해했한할함합되된될됩"
+        or text[end - 1 : end + 1] in ordinary
+        or text[end - 1 : end + 2] in ordinary
+    ):
+        return True
+    reaching_back = (text[max(start - size, 0) : start + 1] for size in (1, 2, 3))
+    return name[1:] in ordinary and not ordinary.isdisjoint(reaching_back)
 
 
 def long_korean_name(text: str, start: int, end: int) -> bool:
-    """Three syllables or more: a name unless it is most of one longer word."""
+    """Three syllables or more: a name, even without spaces, unless it is part of other words."""
+    starts_word = not (start and "가" <= text[start - 1] <= "힣")
+    if starts_word and not "가" <= text[end : end + 1] <= "힣":
+        return True
     rest = _run(text, end, end + RIGHT)
-    if start and is_hangul(text[start - 1]):
-        if rest and (rest in PERSONAL_PARTICLES or rest[0] in "님씨" or title_of(rest)):
-            return True
-        if len(_run_before(text, start - 2, start)) < 2:
-            return False
-    return _attaches(rest) or not _attaches(rest[1:])
+    if starts_word and rest in PARTICLES:
+        return True
+    return not _reads_as_words(text, start, end) or _addresses(rest)
 
 
 def short_korean_name(text: str, start: int, end: int) -> bool:
-    """Two syllables: a name only where the words or the layout round it say so."""
+    """Two syllables: a whole word, and one that is introduced as a name if it is everyday too."""
     rest = _run(text, end, end + RIGHT)
-    glued = _run_before(text, start - LEFT, start)
-    if not _attaches(rest) or (glued and glued not in NAME_LABELS and glued not in TITLES):
+    if not _attaches(rest):
         return False
-    if glued or rest in PERSONAL_PARTICLES or (rest and rest not in PARTICLES):
-        return True
-    before = text[max(start - LEFT, 0) : start]
-    label = before.rstrip(" :=\"'")
-    label = _run_before(label, 0, len(label))
-    if label in NAME_LABELS or (label[:-1] in NAME_LABELS and label[-1] in "은는이가"):
-        return True
-    if rest:
+    if start and is_hangul(text[start - 1]):
+        glued = _last_run(text[max(start - LEFT, 0) : start])
+        if glued not in NAME_LABELS and glued not in TITLES:
+            return rest[:1] in ("님", "씨") and text[start:end] not in _ordinary()
+    everyday = text[start:end] in _ordinary() or text[start:end] + rest in _ordinary()
+    return not everyday or _introduced(text, start, end)
+
+
+def spaced_korean_name(text: str, start: int, end: int) -> bool:
+    """`김 민수` or `김 민 수`, but not `이 정도`."""
+    if (start and is_hangul(text[start - 1])) or not _attaches(_run(text, end, end + RIGHT)):
         return False
-    after = text[end : end + RIGHT]
-    if after[:1] == " " and (title := title_of(_run(after, 1, RIGHT))):
-        return title in HONORIFICS or title in TITLES
-    return before.rstrip(" ")[-1:] in _FIELD_EDGES and after.lstrip(" ")[:1] in _FIELD_EDGES
+    return text[start + 2 : end] not in _ordinary() or _introduced(text, start, end)
 
 
 def latin_name(text: str, start: int, end: int) -> bool:
     """Several Latin words: a name on word boundaries, in any case."""
-    before, after = text[max(start - 1, 0) : start], text[end : end + 1]
-    return not any(char.isalpha() and char < "\u1100" for char in (before, after))
+    return not (_is_latin(text[max(start - 1, 0) : start]) or _is_latin(text[end : end + 1]))
 
 
 def latin_word_name(text: str, start: int, end: int) -> bool:
-    """One Latin word: it needs its capital, since `mark` and `will` are also verbs."""
-    return text[start].isupper() and latin_name(text, start, end)
+    """One Latin word. An everyday one needs its capital, and `Mark the invoice` is an order."""
+    word = text[start:end]
+    if not latin_name(text, start, end):
+        return False
+    if len(word) > 2 and word.lower() not in _ordinary():
+        return True
+    if not word[0].isupper():
+        return False
+    following = _NEXT_LATIN_WORD.match(text, end, end + RIGHT)
+    opens_sentence = not text[max(start - 3, 0) : start].rstrip(" ")[-1:].isalpha()
+    return not (opens_sentence and following and following[1].lower() in _OBJECTS)
 
 
 def whole_value(text: str, start: int, end: int) -> bool:
     """Any other value: not part of a longer number or word."""
     first, last = text[start], text[end - 1]
     before, after = text[max(start - 2, 0) : start], text[end : end + 2]
-    if _is_latin_or_digit(first) and _is_latin_or_digit(before[-1:]):
-        return False
-    if _is_latin_or_digit(last) and _is_latin_or_digit(after[:1]):
-        return False
+    for inner, outer in ((first, before[-1:]), (last, after[:1])):
+        if inner.isdigit() and outer.isdigit():
+            return False
+        # A long value is itself even with a letter beside it, as in ID110452987654.
+        joined = all(char.isdigit() or _is_latin(char) for char in (inner, outer))
+        if joined and (end - start < 7 or (inner.isalpha() and outer.isalpha())):
+            return False
     if end - start >= 7:
         return True
-    if first.isdigit() and len(before) == 2 and before[0].isdigit() and before[1] in ".,-":
+    if first.isdigit() and before[:1].isdigit() and before[1:] in (".", ",", "-"):
         return False
-    if last.isdigit() and len(after) == 2 and after[1].isdigit() and after[0] in ".,-":
+    if last.isdigit() and after[1:].isdigit() and after[0] in ".,-":
         return False
     if before[-1:] == "-" and after[:1] == "]":  # the number of a token
         return False
@@ -109,10 +182,35 @@ def whole_value(text: str, start: int, end: int) -> bool:
     return not is_hangul(last) or _attaches(_run(text, end, end + RIGHT))
 
 
-def undecided(after: str) -> bool:
+def rule_for(kind: str, key: str) -> Rule | None:
+    """Return the rule for a folded, lower-case value, or None if it would identify nobody."""
+    if len(key) < 2 or key in _PLACEHOLDERS:
+        return None
+    if kind == "person":
+        if "가" <= key[0] <= "힣" and "가" <= key[-1] <= "힣":
+            if key[1] == " ":
+                return spaced_korean_name
+            return short_korean_name if len(key) == 2 else long_korean_name
+        if _is_latin(key[0]):
+            return latin_word_name if key.isalpha() else latin_name
+    letters = sum(map(str.isalnum, key))
+    if letters < (4 if key.isascii() else 2) or _ROUND_NUMBER.fullmatch(key):
+        return None
+    return whole_value
+
+
+def undecided(rule: Rule, after: str) -> bool:
     """Say whether more text could change the verdict on a value that `after` follows so far."""
     if len(after) > RIGHT:
         return False
-    rest = after.lstrip(" ")
-    word = _run(rest, 0, RIGHT)
-    return len(word) == len(rest) or rest in (".", ",", "-") or "\u1100" <= rest[-1] <= "\u11ff"
+    # The last character may yet be composed with a jamo or an accent, but stays in its script.
+    open_word = after[len(_run(after, 0, RIGHT)) :]
+    if not open_word or "\u1100" <= open_word[0] <= "\u11ff":
+        return rule is not latin_name or not after
+    if rule is whole_value:
+        return after in (".", ",", "-")
+    if rule is latin_word_name:
+        return after[0] == " " and (after == " " or after[1:].isalpha())
+    if rule in (short_korean_name, spaced_korean_name):
+        return after[0] in " (," and all(char.isalnum() or char in " (," for char in after)
+    return False

@@ -1,6 +1,7 @@
 """Finds people's names that no dictionary lists, with a small model that ships in the package."""
 
 import re
+from collections.abc import Sequence
 
 from garim.detect.fold import fold
 from garim.detect.span import Span
@@ -9,15 +10,26 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 
 def find_names(text: str) -> list[Span]:
-    """Return the names in `text`, in order, each without its particle or title."""
-    folded = fold(text)
-    return folded.unfold(find_folded_names(folded.text))
-
-
-def find_folded_names(text: str) -> list[Span]:
-    """As `find_names`, for text that is folded already."""
+    """Return the names in `text`, sorted and disjoint, each without its particle or title."""
     if not _LETTER.search(text):
         return []
-    from garim.detect.names import assembly, network  # These load numpy, which is slow to import.
+    from garim.detect.names.finder import names_in  # It loads numpy, which is slow to import.
 
-    return assembly.assemble(text, network.shipped_network().parts(text, assembly.POSSIBLE))
+    folded = fold(text)
+    return folded.unfold(names_in(folded.text))
+
+
+def find_names_in_each(texts: Sequence[str]) -> dict[int, list[Span]]:
+    """Return what `find_names` gives for each text, by index, leaving out texts with no name.
+
+    Many short texts, such as the cells of a column, go about ten times faster this way.
+    """
+    distinct = list(filter(_LETTER.search, dict.fromkeys(texts)))
+    if not distinct:
+        return {}
+    from garim.detect.names.finder import names_in_each
+
+    folded = list(map(fold, distinct))
+    found = names_in_each([each.text for each in folded])
+    by_text = {distinct[n]: folded[n].unfold(spans) for n, spans in found.items()}
+    return {n: list(by_text[text]) for n, text in enumerate(texts) if text in by_text}

@@ -1,17 +1,18 @@
 """The Korean words that attach to a name or stand beside one."""
 
 
-def _words(text: str) -> frozenset[str]:
+def words(text: str) -> frozenset[str]:
+    """Return the set of the words in `text`."""
     return frozenset(text.split())
 
 
-_CASE_MARKERS = _words("에게 에게서 에게로 한테 한테서 한테로 께 께서 더러 보고")
+_CASE_MARKERS = words("에게 에게서 에게로 한테 한테서 한테로 께 께서 더러")
 PERSONAL_PARTICLES = frozenset(
     marker + ending for marker in _CASE_MARKERS for ending in ("", "는", "도", "만", "의", "요")
-) - {"보고", "보고는", "보고도", "보고만", "보고의", "보고요"}
+)
 """Particles that follow people and not things."""
 
-_COPULAS = _words(
+_COPULAS = words(
     """다 고 며 자 나 든 든지 라 라고 라고요 라고도 라는 라던 라면 라서 라도 라니 란 랑 랑은 랑도
     야 요 죠 지 지만 지요 네 네요 니 니까 냐 던 면 세요 시고 시죠 신 신가요 신데 신데요 십니다
     십니까 시네요 시라고 구요 고요 거든요 잖아 래 래요 데요 야말로"""
@@ -20,7 +21,7 @@ PARTICLES = (
     PERSONAL_PARTICLES
     | _COPULAS
     | frozenset("이" + copula for copula in _COPULAS)
-    | _words(
+    | words(
         """이 가 은 는 을 를 의 도 만 과 와 아 에 로 으로 에서 에는 에도 에선 에겐 한텐 로서 으로서
         로는 으로는 로도 으로도 로요 으로요 로부터 으로부터 로부터는 으로부터는 과는 와는 과의 와의
         과도 와도 만이 만은 만을 만의 만큼 만큼은 보다 보다는 보다도 처럼 같은 같이 까지 까지도 부터
@@ -33,9 +34,9 @@ PARTICLES = (
 )
 """What may end a word after a noun: particles, and forms of the copula."""
 
-HONORIFICS = _words("님 씨 군 양 氏 옹 쌤 샘")
+HONORIFICS = words("님 씨 군 양 氏 옹 쌤 샘")
 
-TITLES = _words(
+TITLES = words(
     """고객 회원 환자 환우 손님 선생 교수 박사 석사 교사 강사 교장 교감 학생 어린이 아동 원아 학우
     사원 주임 대리 계장 과장 차장 부장 팀장 실장 국장 처장 소장 원장 관장 반장 조장 점장 단장 청장
     본부장 지점장 센터장 파트장 그룹장 부문장 공장장 지사장 사업부장 사무장 사무국장 사무총장 부원장
@@ -55,7 +56,14 @@ TITLES = _words(
 )
 """Words that follow a name: ranks, callings, kinship and the like."""
 
-NAME_LABELS = _words(
+COMMON_TITLES = words(
+    """고객 회원 환자 손님 학생 어린이 아동 담당 담당자 책임 선임 수석 전임 명의 본인 계약자 피보험자
+    가입자 조합원 입주민 세대주 차주 지원자 보호자 학부모 감사 검사 의사 시장 기사 후보 경사 경위 경정
+    소위 대장 배상 프로 이사 위원 고문 대리 소장 의원 지사 대표 총무 감독 형 군 양 샘 옹"""
+)
+"""The titles that follow everyday words just as often: 정산 담당, 이상 고객, 안전 검사."""
+
+NAME_LABELS = words(
     """이름 성명 성함 존함 실명 본명 고객명 회원명 환자명 사원명 직원명 학생명 예금주 예금주명
     명의자 명의인 대표자 대표자명 담당자 담당자명 작성자 신청인 신청자 신청인명 청구인 계약자
     계약자명 피보험자 피보험자명 수익자 가입자 가입자명 수취인 수령인 수신인 수신자 발신인 발신자

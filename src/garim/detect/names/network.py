@@ -3,7 +3,7 @@
 All arithmetic is on whole numbers, so every machine gives the same result.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ Part = tuple[int, int, float, bool]
 WEIGHTS = Path(__file__).parent / "weights" / "model.npz"
 
 _CONTEXT = 256
+_ZERO = np.zeros(())
 
 
 def unpack_table(weights: Weights) -> Table:
@@ -55,43 +56,46 @@ class Network:
         self._sieve_rows = _unpack_rows(SIEVE, "sieve", weights).ravel()
         self._judge_rows = _unpack_rows(JUDGE, "judge", weights)
         self._hidden = weights["hidden"].astype(np.float64)
-        self._output = weights["output"].astype(np.float64)
-        self._unit = float(weights["unit"])
+        self._output = weights["output"] / weights["unit"]  # A power of two, so nothing rounds.
 
-    def parts(self, text: str, floor: float) -> Iterator[Part]:
-        """Yield, in order, the parts whose log-odds of being in a name are above `floor`."""
+    def parts(self, text: str, floor: float) -> list[Part]:
+        """Return, in order, the parts whose log-odds of being in a name are above `floor`."""
+        if len(text) <= LONGEST:
+            return self._parts_of_page(text, 0, floor)
+        parts: list[Part] = []
         step = LONGEST - 2 * _CONTEXT
         for first in range(0, len(text), step):
             origin = max(first - _CONTEXT, 0)
-            page = text[origin : first + step + _CONTEXT]
-            for start, end, score, joins, cut in self._judged(page, floor):
-                start += origin - ORIGIN
-                if first <= start < first + step:
-                    name = range(start, end + origin - ORIGIN)[CUTS[cut]]
-                    if name:
-                        yield name.start, name.stop, score / self._unit, joins > 0
+            found = self._parts_of_page(text[origin : first + step + _CONTEXT], origin, floor)
+            parts += [part for part in found if first <= part[0] < first + step]
+        return parts
 
-    def _judged(self, text: str, floor: float) -> Iterator[tuple[int, int, float, float, int]]:
+    def _parts_of_page(self, text: str, origin: int, floor: float) -> list[Part]:
         page = read_page(text)
         rows = self._sieve.rows(self._table, self._sieve.keys(page, page.words))
         words = page.words[np.add.reduce(self._sieve_rows.take(rows), 0, np.int16) > 0]
         if not len(words):
-            return iter(())
+            return []
         rows = self._judge.rows(self._table, self._judge.keys(page, words))
-        layer = np.maximum(np.add.reduce(self._judge_rows.take(rows, 0), 0, np.int16), 0.0)
+        layer = np.add.reduce(self._judge_rows.take(rows, 0), 0, np.int16).astype(np.float64)
         # vecmat stays on this thread. A matrix product would wake a BLAS pool that then spins.
-        layer = np.maximum(np.vecmat(layer, self._hidden), 0.0)
-        scores = np.vecmat(layer, self._output)
-        likely = (scores[:, 0] > floor * self._unit).nonzero()[0]
-        words, scores = words.take(likely), scores.take(likely, 0)
-        return zip(
-            page.bounds.take(words).tolist(),
-            page.bounds.take(words + 1).tolist(),
-            scores[:, 0].tolist(),
-            scores[:, 1].tolist(),
+        layer = np.vecmat(np.maximum(layer, _ZERO), self._hidden)
+        scores = np.vecmat(np.maximum(layer, _ZERO), self._output)
+        likely = (scores[:, 0] > floor).nonzero()[0]
+        if not len(likely):
+            return []
+        scores = scores.take(likely, 0)
+        edge, origin, parts = page.bounds.item, origin - ORIGIN, []
+        for word, (score, joins), cut in zip(
+            words.take(likely).tolist(),
+            scores[:, :2].tolist(),
             scores[:, 2:].argmax(1).tolist(),
             strict=True,
-        )
+        ):
+            whole = range(origin + edge(word), origin + edge(word + 1))
+            name = whole[CUTS[cut]] or whole
+            parts.append((name.start, name.stop, score, joins > 0))
+        return parts
 
 
 @cache

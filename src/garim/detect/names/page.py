@@ -15,7 +15,7 @@ CAPITAL_BIT = 40
 
 BASE = 0x2545F4914F6CDD1D
 BLANK_WORDS = "\n\ufffe\n\ufffe\n"
-"""Stand before and after the text, so that its first and last words have neighbours too."""
+"""Stand round a text, so that its first and last words have neighbours. No clue sees past them."""
 
 _MARGIN = "\n" * 6
 _BEFORE, _AFTER = _MARGIN + BLANK_WORDS, BLANK_WORDS + _MARGIN
@@ -23,7 +23,7 @@ _BEFORE, _AFTER = _MARGIN + BLANK_WORDS, BLANK_WORDS + _MARGIN
 ORIGIN = len(_BEFORE) - 1
 """The offset of the text's first character in its page."""
 
-_GAP, _HANGUL, _HANJA, _LATIN, _BLANK = range(5)
+_BLANK, _GAP, _HANGUL, _HANJA, _LATIN = range(-1, 4)
 
 
 def _alphabet() -> tuple[Integers, NDArray[np.int8]]:
@@ -81,4 +81,4 @@ def read_page(text: str) -> Page:
     bounds = (following != scripts[:-1]).nonzero()[0]
     terms = NUMBERS.take(codes, mode="clip")
     terms *= _POWERS[: len(codes)]
-    return Page(bounds, following.take(bounds).nonzero()[0][2:-2], np.add.accumulate(terms))
+    return Page(bounds, (following.take(bounds) > _GAP).nonzero()[0], np.add.accumulate(terms))
