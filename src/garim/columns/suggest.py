@@ -1,0 +1,37 @@
+"""What a bare heading says that its column holds."""
+
+import re
+
+from garim.columns import suggest_words as vocabulary
+from garim.columns.suggest_words import kind_named, words_of
+
+_ASIDE = re.compile(r"[(\[（].*?[)\]）]")
+_SPACED_OUT = re.compile(r"(?:[가-힣]\s+)+[가-힣]")
+_PERSONAL = frozenset().union(*vocabulary.KINDS.values())
+_DETAILS = vocabulary.NUMBERS | {"line", "home", "work", "detail", "상세", "자택", "직장"}
+_DAY = frozenset({"date", "dt", "de", "day", "ymd", "일", "일자"})
+
+
+def suggest_kind(heading: str) -> str | None:
+    """Return the kind for a heading such as `고객명`, `HP_NO` or `E-mail`, or None for no sign.
+
+    Unlike `suggest_rules.propose`, it has nothing else to go by, and does not mask when unsure.
+    """
+    heading = _ASIDE.sub(" ", heading).strip()
+    if _SPACED_OUT.fullmatch(heading):
+        heading = "".join(heading.split())
+    words = [word for word in words_of(heading) if word not in vocabulary.NEUTRAL]
+    if not words:
+        return None
+    last, kind = words[-1], kind_named(words)
+    if kind:
+        ends_it = last in _PERSONAL or last in _DETAILS or tuple(words[-2:]) in vocabulary.PAIRS
+        dated = kind == "birthdate" and last in _DAY
+        return kind if ends_it or dated or (kind == "address" and last == "code") else None
+    if last in vocabulary.PERSON_NAME or (last in vocabulary.PEOPLE and not last.isascii()):
+        return "person"
+    if last not in vocabulary.NAME:
+        return None
+    if len(words) == 1:
+        return None if last in ("명", "명칭") else "person"
+    return "person" if words[-2] in vocabulary.PEOPLE | vocabulary.NAME_PARTS else None

@@ -1,0 +1,1 @@
+"""Where data is read from. These modules do I/O and decide nothing."""

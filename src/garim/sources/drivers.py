@@ -1,0 +1,148 @@
+"""How each engine is opened, made read-only, limited in time and given parameters."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, create_engine
+
+from garim.errors import PolicyError
+from garim.sql.dialects import Dialect
+
+_DRIVERS = {
+    "postgres": ("postgresql", "psycopg", "postgresql"),
+    "mysql": ("mysql", "pymysql", "mysql"),
+    "tsql": ("mssql", "pymssql", "mssql"),
+    "oracle": ("oracle", "oracledb", "oracle"),
+}
+"""SQLAlchemy's backend, the driver, and the extra that installs it."""
+
+_CONNECT_SECONDS = 10
+_SQLITE_LONGEST_CELL = 256 << 20
+_MYSQL_MODES = frozenset({"ONLY_FULL_GROUP_BY", "NO_UNSIGNED_SUBTRACTION", "ALLOW_INVALID_DATES"})
+"""The modes that are kept. Others change how text is read, even where a string ends."""
+
+
+def opener(url: URL, dialect: Dialect) -> tuple[Callable[[], Any], Callable[[], None]]:
+    """A function that lends a DB-API connection until its `close`, and one that ends them all."""
+    if dialect.name == "sqlite":
+        return lambda: _open_sqlite(url), lambda: None
+    backend, driver, extra = _DRIVERS[dialect.name]
+    if find_spec(driver) is None:
+        raise PolicyError(f"this database needs {driver}; install Garim with its [{extra}] extra")
+    if dialect.name == "mysql" and not url.database:
+        raise PolicyError("the url names no database; write mysql://user@host/database")
+    options: dict[str, dict[str, object]] = {
+        "postgres": {"connect_timeout": _CONNECT_SECONDS, "client_encoding": "utf8"},
+        "mysql": {"connect_timeout": _CONNECT_SECONDS, "charset": "utf8mb4"},
+        "tsql": {"login_timeout": _CONNECT_SECONDS},
+        "oracle": {},
+    }
+    engine = create_engine(
+        url.set(drivername=f"{backend}+{driver}"),
+        connect_args=options[dialect.name],
+        pool_pre_ping=True,
+        max_overflow=-1,
+    )
+    return engine.raw_connection, engine.dispose
+
+
+def _open_sqlite(url: URL) -> sqlite3.Connection:
+    # Opened anew each time, since a kept handle would go on reading a file that was replaced.
+    file = Path((url.database or "").removeprefix("file:")).absolute()
+    connection = sqlite3.connect(
+        f"{file.as_uri()}?mode=ro", uri=True, isolation_level=None, check_same_thread=False
+    )
+    connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _SQLITE_LONGEST_CELL)
+    connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+    return connection
+
+
+def begin(connection: Any, dialect: Dialect, seconds: float) -> None:
+    """Start a transaction in which the database itself refuses a write and stops in time."""
+    milliseconds = max(1, round(seconds * 1000))
+    statements: list[str] = []
+    match dialect.name:
+        case "sqlite":
+            deadline = time.monotonic() + seconds
+            connection.set_progress_handler(lambda: time.monotonic() > deadline, 20_000)
+            statements = ["PRAGMA query_only = ON", "BEGIN"]
+        case "postgres":
+            statements = [
+                "SET TRANSACTION READ ONLY; SET LOCAL standard_conforming_strings = on; "
+                f"SET LOCAL statement_timeout = {milliseconds}; SET LOCAL cursor_tuple_fraction = 1"
+            ]
+        case "mysql":
+            limit = f"max_execution_time = {milliseconds}"
+            if "MariaDB" in connection.get_server_info():
+                limit = f"max_statement_time = {milliseconds / 1000}"
+            statements = [
+                f"SET SESSION sql_mode = {_mysql_mode(connection)}, {limit}",
+                "START TRANSACTION READ ONLY",
+            ]
+        case "oracle":
+            connection.driver_connection.call_timeout = milliseconds
+            statements = ["SET TRANSACTION READ ONLY"]
+        case "tsql":
+            # It has no read-only transaction: this one is rolled back. Use a reader's login.
+            connection.driver_connection._conn.query_timeout = max(1, round(seconds))
+    cursor = connection.cursor()
+    for statement in statements:
+        cursor.execute(statement)
+    cursor.close()
+
+
+def _mysql_mode(connection: Any) -> str:
+    if "sql_mode" not in connection.info:
+        cursor = connection.cursor()
+        cursor.execute("SELECT @@sql_mode")
+        kept = _MYSQL_MODES.intersection(cursor.fetchone()[0].split(","))
+        connection.info["sql_mode"] = f"'{','.join(sorted(kept))}'"
+    return str(connection.info["sql_mode"])
+
+
+def streaming_cursor(connection: Any, dialect: Dialect) -> Any:
+    """A cursor that fetches as it is read, and does not first hold the whole result."""
+    if dialect.name == "postgres":
+        return connection.cursor(name="garim")
+    if dialect.name == "mysql":
+        from pymysql.cursors import SSCursor  # type: ignore[import-untyped]
+
+        return connection.cursor(SSCursor)
+    return connection.cursor()
+
+
+def abandon(connection: Any, cursor: Any, dialect: Dialect) -> None:
+    """Stop reading a result that has rows left."""
+    if dialect.name == "mysql" and cursor._result is not None and cursor._result.unbuffered_active:
+        # Closing the cursor would read every remaining row first.
+        cursor._result.unbuffered_active = False
+        cursor.connection = None
+        connection.invalidate()
+    else:
+        cursor.close()
+
+
+def statement(
+    pieces: Sequence[str | int], values: Sequence[object], dialect: Dialect
+) -> tuple[str, Any]:
+    """The arguments of `execute`. A number among the `pieces` stands for that one of `values`."""
+    marker = {"sqlite": "?{1}", "oracle": ":p{0}", "tsql": "@p{0}"}.get(dialect.name, "%(p{0})s")
+    percent = "%%" if "%" in marker else "%"
+    sql = "".join(
+        piece.replace("%", percent) if isinstance(piece, str) else marker.format(piece, piece + 1)
+        for piece in pieces
+    )
+    if dialect.name == "sqlite":
+        return sql, values
+    if dialect.name != "tsql":
+        return sql, {f"p{number}": value for number, value in enumerate(values)}
+    # The driver would paste the values into the text; this procedure binds them.
+    types = {bool: "bit", int: "bigint", float: "float"}
+    declared = ", ".join(
+        f"@p{n} {types.get(type(v), 'nvarchar(4000)')}" for n, v in enumerate(values)
+    )
+    return f"EXEC sp_executesql %s, %s{', %s' * len(values)}", (sql, declared, *values)

@@ -1,0 +1,122 @@
+"""Finding a value in a column, however that column spells it."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import product
+
+from garim.columns.cells import cell_text
+from garim.detect.canonical import canonical
+from garim.kinds import PERSONAL
+from garim.sources.database import Database, Reader, Statement
+from garim.sources.failures import NotGranted
+from garim.sql.schema import Field, Relation
+
+LARGE = 200_000
+"""From this many rows on, a table is scanned only for a value that no usual spelling finds."""
+
+_AT_ONCE = 200
+_RESPELLED = {kind.name for kind in PERSONAL} - {"secret"}
+_NUMBERS = ("phone", "rrn", "foreigner_id", "account", "card", "ssn")
+_GROUPS = {
+    "phone": r"(02|\d{3})(\d{3,4})(\d{4})",
+    "rrn": r"(\d{6})(\d{7})",
+    "foreigner_id": r"(\d{6})(\d{7})",
+    "card": r"(\d{4})(\d{4})(\d{4})(\d{4})",
+    "ssn": r"(\d{3})(\d\d)(\d{4})",
+    "birthdate": r"(\d{4})-(\d\d)-(\d\d)",
+}
+_FULL_WIDTH = str.maketrans("0123456789", "０１２３４５６７８９")
+_TYPED = re.compile(r"int|num|dec|date|time|float|double", re.I)
+_BINARY = re.compile(r"blob|binary|bytea|raw", re.I)
+
+
+class Spellings:
+    """Looks values up in one database."""
+
+    def __init__(self, database: Database, seconds: float) -> None:
+        self._database = database
+        self._dialect = database.dialect
+        self._seconds = seconds
+        self._large: set[tuple[str, str]] = set()
+
+    def of(
+        self, relation: Relation, field: Field, kind: str, values: Collection[str]
+    ) -> dict[str, set[object]]:
+        """For each value, what to compare the column with so as to find all of its cells."""
+        if kind not in _RESPELLED:
+            return {value: self._as_stored(value, field) for value in values}
+        keys = {value: canonical(kind, value) for value in values}
+        typed = self._dialect.name != "sqlite" and bool(_TYPED.search(field.type))
+        usual: dict[str, set[object]] = {key: {key} for key in keys.values()}
+        if not typed:
+            for value, key in keys.items():
+                usual[key] |= {value, *_usual(kind, key)}
+        found: dict[str, set[object]] = {}
+        # An account that is granted a view and not its table has the usual spellings to go by.
+        with suppress(NotGranted), self._database.reading(self._seconds) as reader:
+            found = self._search(reader, relation, field, kind, usual)
+        return {value: found.get(key) or usual[key] for value, key in keys.items()}
+
+    def _as_stored(self, value: str, field: Field) -> set[object]:
+        """The vault holds text, which not every engine will convert back."""
+        if _BINARY.search(field.type) and re.fullmatch(r"(?:[0-9a-f]{2})+", value):
+            return {bytes.fromhex(value)}
+        if self._dialect.name == "sqlite" and re.fullmatch(r"0|-?[1-9][0-9]{0,17}", value):
+            return {value, int(value)}
+        return {value}
+
+    def _search(
+        self,
+        reader: Reader,
+        relation: Relation,
+        field: Field,
+        kind: str,
+        usual: dict[str, set[object]],
+    ) -> dict[str, set[object]]:
+        found: dict[str, set[object]] = {}
+        table, column = relation.sql(self._dialect), self._dialect.quote(field.name)
+
+        def ask(start: str, joint: str, end: str, candidates: Sequence[object]) -> None:
+            for first in range(0, len(candidates), _AT_ONCE):
+                part = candidates[first : first + _AT_ONCE]
+                listed = [piece for number in range(len(part)) for piece in (joint, number)]
+                pieces = [f"SELECT {column} FROM {table} WHERE {start}", *listed[1:], end]
+                for (cell,) in set(reader.fetch(Statement(pieces, part))):
+                    found.setdefault(canonical(kind, cell_text(cell)), set()).add(cell)
+
+        place = (relation.schema, relation.name)
+        probe = self._dialect.first_rows(f"SELECT 1 FROM {table}", 1, LARGE)
+        if place in self._large or reader.fetch(probe):
+            self._large.add(place)
+            ask(f"{column} IN (", ", ", ")", [each for key in usual for each in usual[key]])
+        text = f"CAST({column} AS {self._dialect.text_type})"
+        like = f"{text if kind in _NUMBERS else f'LOWER({text})'} LIKE "
+        patterns = {each for key in usual.keys() - found.keys() for each in _patterns(kind, key)}
+        ask(like, f" OR {like}", "", sorted(patterns))
+        return found
+
+
+def _usual(kind: str, key: str) -> Iterator[str]:
+    if kind in _GROUPS and (parts := re.fullmatch(_GROUPS[kind], key)):
+        first, *rest = parts.groups()
+        starts = [first]
+        if kind == "phone":
+            starts += [f"+82{gap}{first[1:]}" for gap in ("", " ", "-")]
+            yield from (f"({first}){gap}{'-'.join(rest)}" for gap in ("", " "))
+        yield from (gap.join([start, *rest]) for start, gap in product(starts, ("", *"-. /")))
+
+
+def _patterns(kind: str, key: str) -> Iterator[str]:
+    """LIKE patterns that every spelling fits. What else fits is sorted out afterwards."""
+    if kind == "birthdate" and re.fullmatch(_GROUPS[kind], key):
+        year, day = key[:4], key[-2:].lstrip("0")
+        yield from (f"%{year}%{day}%", f"%{day}%{year}%")
+        return
+    # A Korean number loses its leading zero after +82, or in a numeric column. Engines differ in
+    # how they fold letters outside ASCII, so those that have a case are left out.
+    kept = [c for c in key.lstrip("0").lower() if c.isalnum() and (c.isascii() or c == c.upper())]
+    pattern = f"%{'%'.join(kept[-24:])}%"
+    yield pattern
+    if kind in _NUMBERS:
+        yield pattern.translate(_FULL_WIDTH)

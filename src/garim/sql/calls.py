@@ -1,0 +1,207 @@
+"""Function calls."""
+
+import re
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from garim.sql import coarse, uses
+from garim.sql.comparisons import compared, verdict
+from garim.sql.functions import EFFECTS, KEYWORDS, TAKE_A_UNIT, Effect
+from garim.sql.refusals import UnlistedFunction, mention, only, unsupported
+from garim.sql.scope import Scope
+from garim.sql.sorting import sort_keys
+from garim.sql.values import STEERED, Form, Value, computed, either, is_separator, kept_whole
+from garim.sql.walk import Walk
+
+_WORD = re.compile(r"[A-Za-z_]+")
+_PARTS = frozenset({"this", "expressions"})
+_MAX_STEPS = 2
+_DATE_FORMATS = ("YYMMDD", "YYYYMMDD", "YYYY-MM-DD", "YYYY.MM.DD", "YYYY/MM/DD")
+
+
+def word(node: exp.Expr) -> str:
+    """A bare word such as YEAR. It is sent unquoted, so it may hold nothing else."""
+    if not _WORD.fullmatch(node.name):
+        raise unsupported("that unit or keyword")
+    return node.name
+
+
+def call(node: exp.Expr, scope: Scope) -> Value:
+    only(node, _PARTS)
+    walk, name, nodes = scope.walk, node.name.lower(), node.expressions
+    effect = effect_of(node, walk)
+    if name == "nullif" and len(nodes) == 2:
+        return _nullif(nodes, scope)
+    if name == "iif" and len(nodes) == 3:
+        return scope.value(exp.If(this=nodes[0], true=nodes[1], false=nodes[2]))
+    unit = name in TAKE_A_UNIT or (walk.engine == "tsql" and name.startswith("datediff"))
+    text, values, distinct = arguments(nodes, scope, unit)
+    if walk.engine == "postgres" and name not in KEYWORDS and name in EFFECTS["postgres"]:
+        text = f"pg_catalog.{name}({text})"
+    else:
+        text = f"{name}({text})"
+    if distinct:
+        for value in values:
+            uses.grouping(walk, value, "DISTINCT on")
+    return applied(walk, name, effect, text, values)
+
+
+def effect_of(node: exp.Expr, walk: Walk) -> Effect:
+    name = node.name.lower()
+    if effect := EFFECTS[walk.engine].get(name):
+        return effect
+    if name in walk.setting.functions:
+        return Effect.OTHER
+    named = exp.Identifier(this=name)
+    named.meta.update(node.meta)
+    raise UnlistedFunction(
+        f"function {mention(named)} is not on the list for {walk.engine}: a function might read "
+        "tables or run SQL. Use common built-in functions, and select from the tables directly"
+    )
+
+
+def arguments(
+    nodes: Sequence[exp.Expr], scope: Scope, unit: bool = False
+) -> tuple[str, list[Value], bool]:
+    """What stands between a call's brackets, its values, and whether it says DISTINCT."""
+    order = ""
+    nodes = list(nodes)
+    if nodes and isinstance(last := nodes[-1], exp.Order):
+        order = f" ORDER BY {sort_keys(last, scope)[0]}"
+        nodes[-1] = last.this
+    distinct = bool(nodes) and isinstance(nodes[0], exp.Distinct)
+    if distinct:
+        only(nodes[0], _PARTS)
+        nodes[:1] = nodes[0].expressions
+    values = [Value(word(nodes.pop(0)), constant=True)] if unit and nodes else []
+    values += [_argument(node, scope) for node in nodes]
+    return "DISTINCT " * distinct + ", ".join(v.sql for v in values) + order, values, distinct
+
+
+def _argument(node: exp.Expr, scope: Scope) -> Value:
+    if isinstance(node, exp.Star):
+        return Value("*")
+    if isinstance(node, exp.Kwarg):
+        value = scope.value(node.expression)
+        uses.condition(scope.walk, value, "naming as an argument")
+        return value.spelled(f"{word(node.this)} => {value.sql}")
+    if isinstance(node, exp.Select | exp.SetOperation):
+        rows = scope.rows(node)
+        return computed(rows.sql, (each.value.read_as("") for each in rows.outputs), 0, True)
+    return scope.value(node)
+
+
+def applied(walk: Walk, name: str, effect: Effect, sql: str, values: Sequence[Value]) -> Value:
+    """The result of a function with that effect, or a refusal."""
+    result = computed(sql, values)
+    if not result.guards:
+        return result
+    if coarse.passes(name, values, result, walk.as_stored):
+        return Value(sql)
+    if effect is Effect.COUNT:
+        telling = any(v.form is Form.PART and v.telling_null for v in values)
+        return result if telling and not uses.opted_in(result, "part") else Value(sql)
+    if result.form is Form.TESTED:
+        return result
+    result = _effect(walk, name, effect, result, values)
+    # Oracle reads an empty string as NULL, so any piece of a string may be NULL.
+    emptied = walk.engine == "oracle" and result.form is Form.PART
+    return result._replace(telling_null=True) if emptied else result
+
+
+def _effect(walk: Walk, name: str, effect: Effect, result: Value, values: Sequence[Value]) -> Value:
+    sql, (first, *rest) = result.sql, values
+    what = f"passing it to {name.upper()}"
+    match effect:
+        case Effect.TIDY if all(map(is_separator, rest)):
+            return kept_whole(sql, [first])
+        case Effect.JOIN:
+            return kept_whole(sql, values)
+        case Effect.REWRITE if name == "replace" and _strips_separator(rest):
+            return kept_whole(sql, [first])
+        case Effect.REWRITE | Effect.TIDY:
+            return computed(sql, values, strict=True)
+        case Effect.MIX:
+            return result
+        case Effect.EXTREME if not rest:
+            uses.ordering(walk, first)
+            return first.read_as(sql)
+        case Effect.EXTREME:
+            return result
+        case Effect.FALLBACK:
+            for value in values[:-1]:
+                uses.null_test(walk, value)
+            # SQL Server's ISNULL cuts its result to the type of the first argument.
+            return result if name == "isnull" else either(sql, values)
+        case Effect.MATCH:
+            return verdict(sql, values, uses.stepwise(walk, values, name.upper(), "like"))
+        case Effect.BUILD | Effect.OBJECT:
+            keys = values[::2] if effect is Effect.OBJECT else ()
+            for key in keys:
+                uses.null_test(walk, key)
+            converts = name.startswith(("to_", "row_to", "array_to"))
+            countable = first.countable if converts else not any(key.guards for key in keys)
+            # An array of arrays is flattened, so its size is that of its elements.
+            countable &= "array" not in name.split("_")[0] or all(
+                value.countable or value.form <= Form.WHOLE for value in values
+            )
+            return computed(sql, values, strict=True)._replace(countable=countable)
+        case Effect.PARSE if not all(value.literal in _DATE_FORMATS for value in rest):
+            uses.permit(walk, result, f"{what} with that format")
+            return result
+        case Effect.CONVERT | Effect.PARSE | Effect.TOTAL:
+            for value in values:
+                uses.fallible(walk, value, what, _MAX_STEPS if effect is Effect.TOTAL else 0)
+            return computed(sql, values, 0, strict=effect is Effect.TOTAL)
+        case Effect.OTHER:
+            uses.permit(walk, result, f"{what}, which fails for some values and not others,")
+            return result
+    return _of_first(walk, name, effect, result, values)
+
+
+def _of_first(
+    walk: Walk, name: str, effect: Effect, result: Value, values: Sequence[Value]
+) -> Value:
+    """Functions whose later arguments are positions, lengths or patterns."""
+    sql, (first, *rest) = result.sql, values
+    default = [rest.pop()] if name in ("lag", "lead") and len(rest) == 2 else []
+    # Only SQL Server, Oracle and PostgreSQL fail on a bad position.
+    if effect is not Effect.SLICE or walk.engine not in ("sqlite", "mysql"):
+        for value in rest:
+            uses.condition(walk, value, f"steering {name.upper()} with")
+    match effect:
+        case Effect.PICK:
+            return either(sql, [first, *default], rest)
+        case Effect.SLICE:
+            # PostgreSQL's SUBSTRING takes a pattern too, and is NULL where that does not match.
+            by_position = not any(value.guards for value in rest) and (
+                not name.startswith("substr")
+                or all(value.sql.lstrip("- ").isdigit() for value in rest)
+            )
+            if name in ("split_part", "substring_index"):
+                by_position &= all(map(is_separator, rest[:1]))
+            return computed(sql, values, 0 if by_position else STEERED, strict=by_position)
+        case Effect.SPLIT:
+            by_separator = len(rest) == 1 and is_separator(rest[0]) and bool(rest[0].literal)
+            if by_separator and first.form <= Form.WHOLE:
+                return computed(sql, values, strict=True)._replace(countable=True)
+            uses.permit(walk, result, "splitting it at anything but a separator")
+        case Effect.EXPAND if rest or not (first.countable or first.form is Form.PLAIN):
+            uses.permit(walk, result, "making a row of each piece of a column")
+    return result
+
+
+def _strips_separator(rest: Sequence[Value]) -> bool:
+    return len(rest) == 2 and is_separator(rest[0]) and rest[1].literal == ""
+
+
+def _nullif(nodes: Sequence[exp.Expr], scope: Scope) -> Value:
+    first, second = scope.value(nodes[0]), scope.value(nodes[1])
+    sql = f"NULLIF({first.sql}, {second.sql})"
+    if max(first.form, second.form) <= Form.TESTED or Form.PART in (first.form, second.form):
+        return computed(sql, [first, second])
+    test = compared(nodes[0], nodes[1], scope)
+    return either(f"CASE WHEN {test.sql} THEN NULL ELSE {first.sql} END", [first], [test])._replace(
+        literal=None
+    )
