@@ -5,73 +5,83 @@ Two different values never share a key: what is not wholly in its kind's shape i
 
 import re
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from garim.detect.fold import fold
 from garim.detect.formatted import birthdates, emails, spelled
 from garim.detect.formatted.checks import is_day
 
-_SEPARATORS = str.maketrans("", "", " -.·()/_")
-_SAID = re.compile(f"{spelled.SYMBOL}|다시|[에의,]")
+_SAID = re.compile(f"{'|'.join(spelled.DIGITS)}|다시|에")
+_GROUPED = re.compile(r"(?:\(?\+)?\(?[0-9]+(?:[-.·/_, ()]{1,3}[0-9]+)*")
+_NOT_A_GROUPING = re.compile(r"[0-9]+\.[0-9]{1,2}$|.*-.*[/,]")  # An amount, or a list.
+_SEPARATORS = str.maketrans("", "", "-.·/_, ()")
+_STORED_AS_FLOAT = re.compile(r"([0-9]{9,})\.0")
+_MOBILE = "1[016-9][0-9]{7,8}"
 _KOREAN_PHONE = re.compile(
-    r"(?:(?:\+|00[12]?)?820?|0)(1[016-9]\d{7,8}|2\d{7,8}|[3-7]\d{8,10})|(10\d{8})", re.A
+    rf"(?:(?:\+|00[12]?)?820?|0?)({_MOBILE})|(?:\+820?|0)(2[0-9]{{7,8}}|[3-7][0-9]{{8,10}})"
 )
-_STORED_AS_FLOAT = re.compile(r"(\d{9,})\.0", re.A)
+_AMERICAN_PHONE = re.compile(r"(?:\+?1)?([2-9][0-9]{9})")
 _EMAIL = re.compile(rf"[{emails.LETTERS}._%+'-]+@[{emails.LETTERS}_-]+(?:\.[{emails.LETTERS}_-]+)+")
 _AT, _DOT = re.compile(emails.AT), re.compile(emails.DOT)
 _KOREAN_WORD = re.compile("|".join(emails.KOREAN_WORDS))
 _YEAR_FIRST = re.compile(
-    r"(\d{4})(?: ?[-./년 ] ?(\d\d?) ?[-./월 ] ?(\d\d?) ?[.일]?|(\d\d)(\d\d))(?:[ T]00:00(?::00(?:\.0+)?)?)?",
-    re.A,
+    r"(\d{4})(?: ?[-./년 ] ?(\d\d?) ?[-./월 ] ?(\d\d?) ?[.일]?|(\d\d)(\d\d))"
+    r"(?:[ T]00:00(?::00(?:\.0+)?)?)?",
+    re.ASCII,
 )
+_DAY = r"(\d\d?)(?:st|nd|rd|th)?"
 _MONTH_NAMED = re.compile(
-    r"(?:(\d\d?)(?:st|nd|rd|th)?[ -](?:of )?)?([a-z]{3})[a-z]*\.?(?: (\d\d?)(?:st|nd|rd|th)?)?,?[ -](\d{4})",
-    re.A,
+    rf"(?:{_DAY}[ -](?:of )?)?([a-z]{{3}})[a-z]*\.?(?(1)| {_DAY}),?[ -](\d{{4}})", re.ASCII
 )
 _KOREAN_NAME = re.compile(r"[가-힣](?: *[가-힣]){1,4}")
 
 
 def canonical(kind: str, value: str) -> str:
     """Return the key that every spelling of `value` shares."""
-    key = _KEYS.get(kind)
-    return (key and key(fold(value).text.strip())) or value
+    rule = _RULES.get(kind)
+    return (rule and rule.key(fold(value).text.strip())) or value
 
 
 def canonical_many(kind: str, values: Sequence[str]) -> list[str]:
-    """Return `canonical` of each value."""
-    return [canonical(kind, value) for value in values]
+    """Return `canonical` of each value, at the cost of one match for each in its usual spelling."""
+    rule = _RULES.get(kind)
+    if not rule:
+        return list(values)
+    is_usual, dropped = re.compile(rule.usual).fullmatch, rule.dropped
+    if dropped:
+        return [v.replace(dropped, "") if is_usual(v) else canonical(kind, v) for v in values]
+    return [v if is_usual(v) else canonical(kind, v) for v in values]
 
 
 def _number(value: str) -> str | None:
     if stored := _STORED_AS_FLOAT.fullmatch(value):
         return stored[1]
-    if not value.isascii():
-        value = _SAID.sub(
-            lambda said: spelled.DIGITS.get(said[0], said[0] if said[0].isdigit() else ""), value
-        )
-    digits = value.translate(_SEPARATORS)
-    return (
-        digits
-        if len(digits) > 6 and digits.isascii() and digits.removeprefix("+").isdigit()
-        else None
-    )
+    written = _SAID.sub(lambda said: spelled.DIGITS.get(said[0], " "), value)
+    if not _GROUPED.fullmatch(written) or _NOT_A_GROUPING.match(written):
+        return None
+    digits = written.translate(_SEPARATORS)
+    return digits if len(digits) > 6 else None
 
 
 def _phone(value: str) -> str | None:
-    digits = _number(value)
-    korean = _KOREAN_PHONE.fullmatch(digits) if digits else None
-    return f"0{korean[1] or korean[2]}" if korean else digits
+    digits = _number(value) or ""
+    if korean := _KOREAN_PHONE.fullmatch(digits):
+        return f"0{korean[1] or korean[2]}"
+    american = _AMERICAN_PHONE.fullmatch(digits)
+    return american[1] if american else digits
 
 
 def _code(value: str) -> str | None:
     code = value.replace(" ", "").replace("-", "").upper()
-    return _number(value) or (code if code.isalnum() and any(map(str.isdigit, code)) else None)
+    return code if code.isalnum() and any(map(str.isdigit, code)) else None
 
 
 def _email(value: str) -> str | None:
     address = value.lower()
     if not _EMAIL.fullmatch(address):
-        address = _DOT.sub(".", _AT.sub("@", address))
-        address = _KOREAN_WORD.sub(lambda word: emails.KOREAN_WORDS[word[0]], address)
+        local, _, domain = _DOT.sub(".", _AT.sub("@", address)).partition("@")
+        domain = _KOREAN_WORD.sub(lambda word: emails.KOREAN_WORDS[word[0]], domain)
+        address = f"{local}@{domain}"
     return address if _EMAIL.fullmatch(address) else None
 
 
@@ -80,11 +90,8 @@ def _birthdate(value: str) -> str | None:
     if date := _YEAR_FIRST.fullmatch(value):
         year, month, day = (int(part) for part in date.groups() if part)
     elif (date := _MONTH_NAMED.fullmatch(value.lower())) and date[2] in birthdates.MONTHS:
-        year, month, day = (
-            int(date[4]),
-            birthdates.MONTHS.index(date[2]) + 1,
-            int(date[1] or date[3] or 0),
-        )
+        year, day = int(date[4]), int(date[1] or date[3])
+        month = birthdates.MONTHS.index(date[2]) + 1
     else:
         return None
     return f"{year:04}-{month:02}-{day:02}" if is_day(month, day) else None
@@ -98,13 +105,23 @@ def _words(value: str) -> str:
     return " ".join(value.split())
 
 
-_KEYS: dict[str, Callable[[str], str | None]] = {
-    "person": _person,
-    "address": _words,
-    "phone": _phone,
-    "email": _email,
-    "birthdate": _birthdate,
-    "ip": str.lower,
-    **dict.fromkeys(("rrn", "foreigner_id", "account", "card", "ssn"), _number),
-    **dict.fromkeys(("passport", "driver_license", "plate", "iban"), _code),
+class _Rule(NamedTuple):
+    """`key` takes folded text. A value that matches `usual` is its key once `dropped` is gone."""
+
+    key: Callable[[str], str | None]
+    usual: str
+    dropped: str = ""
+
+
+_NUMBER = _Rule(_number, "[0-9]{7,}+|[0-9]{3,}+(?:-[0-9]{2,}+){2,}+|[0-9]{6}-[0-9]{7}", "-")
+_CODE = _Rule(_code, "[0-9A-Z가-힣]++")
+_RULES = {
+    "person": _Rule(_person, "[가-힣]++|[A-Za-z]++(?: [A-Za-z]++)*+"),
+    "address": _Rule(_words, "[!-~가-힣]++(?: [!-~가-힣]++)*+"),
+    "phone": _Rule(_phone, "0[1-7][0-9]?-?[0-9]{3,4}-?[0-9]{4}", "-"),
+    "email": _Rule(_email, r"[a-z0-9._+-]++@[a-z0-9-]++(?:\.[a-z0-9-]++)++"),
+    "birthdate": _Rule(_birthdate, "[0-9]{4}-[0-9]{2}-[0-9]{2}"),
+    "ip": _Rule(str.lower, "[0-9.]++"),
+    **dict.fromkeys(("rrn", "foreigner_id", "account", "card", "ssn"), _NUMBER),
+    **dict.fromkeys(("passport", "driver_license", "plate", "iban"), _CODE),
 }

@@ -69,6 +69,8 @@ _SHRINKS = re.compile(
     f"{_MAYBE_ODD}(?:(?<=[{_LEADS}])([{_VOWELS}][{_TAILS}]?)|(?<=[A-Za-z][{_ACCENTS}])([{_ACCENTS}]?)"
     f"|(?<=[{_INVISIBLE}{_TAGS}])[{_INVISIBLE}{_TAGS}]*)"
 )
+_ODD_PAGES = {ord(char) >> 8 for char in _ODD_BASIC} - {0} | set(range(0xD8, 0xE0))
+_IS_ODD_PAGE = bytes(page in _ODD_PAGES for page in range(256))
 _OPEN_SYLLABLE = re.compile(f"[{_LEADS}][{_VOWELS}]?\\Z")
 
 
@@ -99,9 +101,8 @@ class Folded(NamedTuple):
 
 def fold(text: str) -> Folded:
     """Return the plain spelling of `text`. Text that is plain already costs one search."""
-    if text.isascii() or not (odd := _ODD.findall(text)):
+    if text.isascii() or not (found := set(_ODD.findall(_suspects(text)))):
         return Folded(text, text)
-    found = set(odd)
     swaps = {char: plain for char in found if (plain := _plain(char))}
     if len(swaps) > 16:
         plain = text.translate(str.maketrans(swaps))
@@ -116,6 +117,19 @@ def whole_letters(text: str) -> str:
     """Return `text` without a last decomposed syllable that more text could still change."""
     last = _OPEN_SYLLABLE.search(text, max(0, len(text) - 2))
     return text[: last.start()] if last else text
+
+
+def _suspects(text: str) -> str:
+    """Return a text with the same odd characters. A long one is sifted by their high bytes first."""
+    if len(text) < 4096:
+        return text
+    units = text.encode("utf-16-le", "surrogatepass")
+    pages = units[1::2].translate(_IS_ODD_PAGE)
+    if pages.count(1) * 50 > len(text):
+        return text
+    kept = b"".join(units[2 * run.start() : 2 * run.end()] for run in re.finditer(b"\1\1*", pages))
+    latin = "".join(char for char in "\u00a0\u00ad" if char in text)
+    return latin + kept.decode("utf-16-le", "surrogatepass")
 
 
 def _plain(char: str) -> str | None:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from types import MappingProxyType
 from typing import TypeVar
 
 from garim.detect.fold import fold, whole_letters
 from garim.detect.formatted.finder import find_formatted
 from garim.detect.joined import Joined
-from garim.detect.names import find_names
+from garim.detect.names import find_names, find_names_in_each
 from garim.detect.span import Detector, Span, new_span
 from garim.errors import DetectorError, InputRefused
 from garim.kinds import PERSONAL
@@ -82,6 +82,8 @@ class Scanner:
 
     def scan_many(self, texts: Sequence[str]) -> dict[int, list[Span]]:
         """Return what `scan` gives for each text, by index, leaving out the texts with no find."""
+        if not texts:
+            return {}
         found: dict[int, list[Span]] = defaultdict(list)
         joined = Joined(texts)
         for start, end, kind in self._by_shape(joined.text):
@@ -91,9 +93,14 @@ class Scanner:
         for detector in self._detectors:
             suspects = getattr(detector, "suspects", None)
             indexes = _guarded(detector, suspects, texts) if suspects else range(len(texts))
-            _add_finds(found, texts, indexes, partial(_finds, detector))
+            # A column repeats its values, so each distinct text is read once.
+            find = cache(partial(_finds, detector))
+            for n in indexes:
+                if spans := find(texts[n]):
+                    found[n] += spans
         if self._finds_names:
-            _add_finds(found, texts, range(len(texts)), find_names)
+            for n, spans in find_names_in_each(texts).items():
+                found[n] += spans
         return {n: _merged(found[n]) if len(found[n]) > 1 else found[n] for n in sorted(found)}
 
     def settled(self, text: str) -> int:
@@ -134,22 +141,6 @@ class Scanner:
 @lru_cache(maxsize=64)
 def _scanner(kinds: Collection[str] | None) -> Scanner:
     return Scanner(kinds)
-
-
-def _add_finds(
-    found: dict[int, list[Span]],
-    texts: Sequence[str],
-    indexes: Iterable[int],
-    find: Callable[[str], list[Span]],
-) -> None:
-    """A column repeats its values, so each distinct text is read once."""
-    known: dict[str, list[Span]] = {}
-    for n in indexes:
-        text = texts[n]
-        if (spans := known.get(text)) is None:
-            spans = known[text] = find(text)
-        if spans:
-            found[n] += spans
 
 
 def _finds(detector: Detector, text: str) -> list[Span]:

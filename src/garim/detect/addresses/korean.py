@@ -8,64 +8,81 @@ import re
 from garim.detect.addresses.districts import FULL_NAMES, SHORT_NAMES
 from garim.detect.span import Span
 
-_BUILDING = (
-    "아파트|APT|apt|빌라|빌딩|오피스텔|맨션|타워|타운|센터|프라자|플라자|하이츠|팰리스|캐슬|자이|래미안|푸르지오"
-    "|힐스테이트|아이파크|더샵|편한세상|리버뷰|파크|스퀘어|하우스|빌리지|빌|마을|단지|주택|연립|주공|상가|회관"
-    "|고시원|원룸|기숙사|레지던스|시티|밸리|본관|별관|신관"
+_HOME = (
+    "(?:아파트|APT|apt|빌라|오피스텔|맨션|타운|하이츠|팰리스|캐슬|자이|래미안|푸르지오|힐스테이트|아이파크|더샵"
+    "|편한세상|위브|뷰|파크|하우스|빌리지|빌|마을|단지|주택|연립|주공|고시원|고시텔|원룸|기숙사|레지던스)"
 )
-_NOT_A_NUMBER_OF = (
-    r"(?![\d%:/~]|[-.,]\d{3}(?!\d| ?[동호층])|\.\d|[A-Za-z]{2}| ?(?:[만억천]? ?원|퍼센트|달러|km|시간|개월)(?![가-힣]{2})"
-    r"|[년월일시분초개명건회차배위등점세살만억천조권장곳대평승패골주편종항]|번(?!지)|가[지구량]|호선|여[ 명개]|인[분승 ]|단계|[mgt]\b)"
+_BUILDING = f"(?:{_HOME}|빌딩|타워|(?<!고객|상담)(?<!콜)센터|프라자|플라자|스퀘어|상가|회관|청사|시티|밸리|[본별신]관)"
+# What shows that a number counts something else: 추가로 3개, 평균으로 12.5%.
+_QUANTITY = (
+    r"[\d%:/~]|[-.,]\d{3}(?!\d| ?[동호층]|-\d)|\.\d|[A-Za-z]{2}|[mgt](?![a-z])"
+    r"| ?(?:[만억천]? ?원|퍼센트|달러|km|시간|개월)(?![가-힣]{2})"
+    r"|[년월일시분초개명건회차배위등점세살만억천조권장곳대평승패골주편종항]"
+    r"|번(?!지|[으이입에]|(?![가-힣]))|가[지구량 ]|호선|여[ 명개]|인[분승 ]|단계"
 )
-_NUMBER = (
-    rf"\d{{1,5}}+(?:(?:-|의 ?| 다시 )\d{{1,4}}+)?+(?: ?번지(?: \d{{1,3}}호)?|{_NOT_A_NUMBER_OF})"
-)
-_ANCHOR = re.compile(
-    r"\d(?:(?<=[로길동리가읍면산하]\d)|(?<=[로길동리가읍면산하],? \d)|\d{0,3}(?:동 ?\d{1,4} ?)?호)".replace(
-        ",? ", " "
-    )
-)
+_NUMBER = rf"\d{{1,5}}+(?:(?:-|의 ?| 다시 )\d{{1,4}}+)?+(?: ?번지(?: \d{{1,3}}호)?|(?!{_QUANTITY}))"
+_BRANCH = r" ?\d{1,4}(?:-\d{1,3})?(?: ?[가-힣]{1,2})?(?:길| 길(?![^에로으입이\W\d]))"
 _ROAD = re.compile(
-    r"(?P<name>[가-힣][가-힣\d.·]{0,14}?(?:로|길|거리))(?P<branch> ?\d{1,4} ?(?:번|[가-힣])? ?길)?,? ?(?:지하 ?)?"
-    + _NUMBER
+    rf"(?P<name>[가-힣][가-힣\d.·]{{0,14}}?(?:로|길|거리))"
+    rf"(?:(?P<branch>{_BRANCH})(?:,? ?(?:지하 ?)?{_NUMBER})?| ?(?:지하 ?)?{_NUMBER})"
 )
 _LOT = re.compile(
-    rf"(?P<name>[가-힣]{{1,14}}?(?:\d{{1,2}}(?:[.·]\d)?)?[동리읍면]|[가-힣]{{1,12}}[동로] ?\d가) ?(?:산 ?)?{_NUMBER}(?![동호층])"
+    r"(?P<name>[가-힣]{1,12}[동로] ?\d가|[가-힣]{1,14}?(?:\d{1,2}(?:[.·]\d)?)?[동리읍면])"
+    rf" ?(?:산 ?)?{_NUMBER}(?![동호층])"
 )
 _UNIT = (
-    r"(?:제? ?(?:\d{1,4}|[A-Za-z]|[가나다라마바비씨]|에이) ?동(?![안의])|(?:지하 ?|[Bb]|지)?\d{1,3} ?(?:층|F\b)"
-    r"|제? ?(?:[A-Za-z]-?|지하 ?)?\d{1,5}(?:-\d{1,4})? ?호(?![선점])실?|반지하|옥탑방?|지층|\d{1,2}통 ?\d{1,2}반)"
+    r"(?:(?:제 ?)?(?:\d{1,4}|[A-Za-z]|[가나다라마바비씨]|에이) ?동(?![안의])"
+    r"|(?:지하 ?|[Bb지])?\d{1,3} ?(?:층|F(?![A-Za-z]))"
+    r"|(?:제 ?)?(?:[A-Za-z]-?|지하 ?|비)?\d{1,5}(?:-\d{1,4})? ?호(?![선점])실?"
+    r"|반지하|옥탑방?|지층|\d{1,2}통 ?\d{1,2}반)"
 )
-_NAME = r"[가-힣A-Za-z\d][가-힣A-Za-z\d&.-]{0,19}"
-_PLAIN_NAME = rf"{_NAME}(?<![은는을를에로고며서와과및요.])(?<!니다)"
+_LETTER = r"[가-힣A-Za-z\d&.-]"
+_NAME = rf"{_LETTER}{{1,20}}+(?<![은는을를에로고며서와과및요.-])(?<!니다)"
+_WORD_ENDS = r"(?![^에으로입이은는을를의과와가도까부인예\W\dA-Z])"
 _DETAIL = re.compile(
-    rf"(?:,? {{0,2}}{_UNIT}"
-    rf"| ?\((?:[가-힣\d]{{1,8}}[동가리](?:, ?[^()\n\0]{{1,30}})?|[^()\n\0]{{0,20}}(?:{_BUILDING}|\d[호층])|우?\d{{5}})\)"
-    rf"|,? (?:{_PLAIN_NAME} ){{1,3}}?{_UNIT}"
-    rf"|,? (?:{_PLAIN_NAME} )?[가-힣A-Za-z\d]{{0,16}}(?:{_BUILDING})(?:\d{{1,2}}차)?(?![가-힣]{{4}})(?![었리려렸])(?: \d{{1,2}}(?:차|단지))?"
+    rf"(?:(?:,? {{0,2}}|-){_UNIT}"
+    rf"| ?\((?:[가-힣\d]{{1,8}}[동가리](?:, ?[^()\n\0]{{1,30}})?"
+    rf"|[^()\n\0]{{0,20}}(?:{_BUILDING}|\d[호층])|우?\d{{5}})\)"
+    rf"|,? (?:{_NAME} ){{1,3}}?{_UNIT}"
+    rf"|,? [가-힣]{{2,14}}\d{{1,4}}동 ?\d{{1,4}}호"
+    rf"|,? (?:{_NAME} )?{_LETTER}{{0,16}}{_BUILDING}{_WORD_ENDS}(?: ?\d\d?(?:차|단지))?"
     r"|,? \d{1,3}-\d{3,4}(?![\d-])"
-    r"|,? [가-힣]{2,12}\d{1,4}동 ?\d{1,4}호"
+    r"|(?<=[층호]) [가-힣]{0,3}(?:사무실|회의실)"
     r"){1,8}"
 )
 _DWELLING = re.compile(
-    rf"(?:[가-힣A-Za-z\d]{{0,16}}(?:{_BUILDING})(?: ?\d{{1,2}}(?:차|단지))?,? ?(?:{_UNIT} ?){{0,2}}|(?<![\d가-힣])\d{{3,4}} ?동 ?)[A-Z]?\d{{3,4}} ?호(?![선점])"
+    rf"(?<![가-힣A-Za-z\d])(?:{_LETTER}{{0,16}}{_HOME}(?: ?\d\d?(?:차|단지))?,? ?(?:{_UNIT} ?){{0,2}}"
+    r"|(?:[가-힣]{2,14})?\d{3,4} ?동 ?)[A-Z]?\d{3,4} ?호(?![선점])"
 )
-_ADVERB = re.compile(
-    r"(?:으로|(?:그|이|저|제|맘|마음|뜻|생각|예정|계획|예상|말|사실|순서|차례|절차|규정|[는은한된던])대로|[면하되이]면|[하되으다라]면"
-    r"|^(?:[바따서새주별때절고]로|실제로|추가로|최초로|참고로|의외로|[이자활운행공변작노감연합]동|[관처거정우자소수논무머빨미]리|[화반측전지서장]면))$"
+# Words that end as roads and towns do.
+_EVERYDAY = re.compile(
+    r"(?:으로|(?:그|맘|마음|뜻|생각|예정|계획|예상|사실|순서|차례|절차|규정)대로|[하되으다라]면"
+    r"|^(?:[바따서새주별때절고]로|[이저제말]대로|실제로|반드시|추가로|최초로|참고로|의외로|[이자활운행공변작노감연합]동"
+    r"|[관처거정우자소수논무머빨미]리|[화반측전지서장]면))$"
 )
-_TOWN = re.compile(r"[가-힣]{1,6}\d?[읍면동리가]")
+_DISTRICT = re.compile(
+    r"[가-힣]{2,3}[시군구]|[가-힣]{2,3}(?:광역|특별|특례)시"
+)  # One that is not listed.
+_TOWN = re.compile(r"[가-힣]{1,6}(?:\d?[읍면동리]|\d가)")
 _LABEL = re.compile(
-    r"(?:주소|거주|배송지|소재지|자택|주거|사는 ?곳|본적|등록기준지|수령지|받는 ?곳|배달|[Aa]ddr|[ \n]집[은이:])[^\n\0\d.]{0,14}\n?[^\n\0\d가-힣]{0,6}\Z"
+    r"(?:주소|거주|배송지|소재지|자택|주거|사는 ?곳|본적|등록기준지|수령지|받는 ?곳|배달|[Aa]ddr|(?<![가-힣])집[은이:])"
+    r"[^\n\0\d.]{0,14}\n?[^\n\0\d가-힣]{0,6}\Z"
 )
 _RESIDING = re.compile(
-    r"에서? ?(?:거주|살[고아았]|사[는시]|삽니)|으?로 ?(?:이사|배송|배달|보내|전입)| ?(?:거주|소재)"
+    r" ?에서? ?(?:거주|살[고아았]|사[는시]|삽니)| ?으?로 ?(?:이사|배송|배달|전입)| ?거주"
 )
+_SENTENCE_GOES_ON = re.compile(r" (?!입니|이에요|근처|인근|부근|앞|소재)[가-힣]")
+# In a form, a building whose name gives no sign of it fills the rest of the field.
+_REST_OF_FIELD = re.compile(rf"(?:,? (?=[가-힣A-Z]){_NAME}){{1,2}}(?<![경료정인])(?= ?[\r\n|\"])")
 _POSTCODE = re.compile(r"[(\[](?:우 ?)?(?:\d{5}|\d{3}-\d{3})[)\]] ?\Z")
-_WORD_BEFORE = re.compile(r"([가-힣][가-힣\d]{0,11}),? {1,2}\Z")
-_WORD_START = re.compile(r"(?<![가-힣])[가-힣]")
-_TOWN_AT_END = re.compile(
-    r"[구군시] [가-힣]{1,8}\d?[동읍면리로길](?: [가-힣]{1,4}리)?(?=[에으입이\n,.)]| ?\Z|\0| [^\d]|[^가-힣 \d])"
+_WORD_START = re.compile(r"(?<![가-힣\d])[가-힣]|(?<=\d)(?![가동로길번리])[가-힣]")
+# Reads backwards from the start of the next word.
+_WORD_BEFORE = re.compile(r" {1,2},?([가-힣\d]{0,11}[가-힣])")
+_ANCHOR = re.compile(
+    r"[0-9](?<![0-9]{2})(?:(?<=[로길동리가읍면산하].)|(?<=[로길동리가읍면산하] .)|(?<!제.)\d{2,3} ?호)"
+)
+_TOWN_WITHOUT_NUMBER = re.compile(
+    r"[구군시] [가-힣]{1,8}\d?[동읍면리로길](?: [가-힣]{1,4}리)?(?![^에으입이\W]| ?\d)"
 )
 _REACH = 26
 
@@ -78,7 +95,7 @@ def find_korean(text: str) -> list[Span]:
         if anchor.start() >= done and (span := _around(text, anchor.start(), done)):
             spans.append(span)
             done = span.end
-    for town in _TOWN_AT_END.finditer(text):
+    for town in _TOWN_WITHOUT_NUMBER.finditer(text):
         start, places = _with_places(text, town.start() + 2)
         if places and (_is_labelled(text, start) or _RESIDING.match(text, town.end())):
             spans.append(Span(start, _with_detail(text, town.end()), "address"))
@@ -90,72 +107,88 @@ def _around(text: str, digit: int, done: int) -> Span | None:
     first = max(done, digit - _REACH)
     starts = [word.start() for word in _WORD_START.finditer(text, first, digit)][-2:]
     for start in reversed(starts):
-        core = _ROAD.match(text, start) or _LOT.match(text, start)
-        if core and core.end() > digit and (span := _judged(text, core)):
-            return span
-    dwelling = _DWELLING.search(text, starts[0] if starts else first, digit + 20)
-    if dwelling and dwelling.end() > digit:
-        start, places = _with_places(text, dwelling.start())
-        if not places and (word := _WORD_BEFORE.search(text, max(0, start - 14), start)):
-            further, places = _with_places(text, word.start())
-            start = further if places else start
-        return Span(start, _with_detail(text, dwelling.end()), "address")
-    return None
+        for form in (_ROAD, _LOT):
+            core = form.match(text, start)
+            if core and core.end() > digit and (span := _judged(text, core)):
+                return span
+    if "호" not in text[digit : digit + 6]:
+        return None
+    dwelling = _DWELLING.search(text, first, digit + 8)
+    if not dwelling or dwelling.end() < digit:
+        return None
+    start, places = _with_places(text, dwelling.start())
+    if not places and (word := _word_before(text, start)):
+        further, places = _with_places(text, word[0])
+        start = further if places else start
+    return Span(start, _with_detail(text, dwelling.end()), "address")
 
 
 def _judged(text: str, core: re.Match[str]) -> Span | None:
     """`테헤란로 152` has the form of `추가로 152`, so something beside it has to speak for it."""
     name = core["name"]
-    if _ADVERB.search(name):
+    if _EVERYDAY.search(name):
         return None
     start, places = _with_places(text, core.start())
     end = _with_detail(text, core.end())
-    is_road = core.re is _ROAD
+    has_unit = end > core.end() and text[end - 1] in "호층)"
+    has_branch = core.re is _ROAD and core["branch"]
     is_address = (
         places > 1
-        or (places and (end > core.end() or "-" in core[0] or len(name) > 2))
-        or (is_road and core["branch"])
+        or (places and len(name) > 2 and not _SENTENCE_GOES_ON.match(text, core.end()))
+        or (places and name.endswith(("동", "리")) and "-" in core[0])
+        or has_unit
+        or (has_branch and core[0][-1] != "길")
         or "번지" in core[0]
-        or any(
-            name.startswith(place) and len(name) > len(place) + 1
-            for place in (name[:3], name[:4], name[:5])
-            if place in FULL_NAMES
-        )
-        or (end > core.end() and text[end - 1] in "호층)")
-        or _is_labelled(text, start)
+        or any(name[:n] in FULL_NAMES for n in range(3, min(8, len(name) - 2)))
+        or (len(name) > 3 and name.endswith(("대로", "길")) and name[-3] not in "는은한된던")
+        or (len(name) > 2 and name.endswith(("동", "리")) and "-" in core[0])
         or _RESIDING.match(text, end)
-        or (name.endswith(("대로", "길")) and len(name) > 3)
-        or (name.endswith(("동", "리")) and len(name) > 2 and "-" in core[0])
     )
+    if _is_labelled(text, start):
+        rest = _REST_OF_FIELD.match(text, end)
+        return Span(start, rest.end() if rest else end, "address")
     return Span(start, end, "address") if is_address else None
 
 
 def _with_places(text: str, start: int) -> tuple[int, int]:
-    """Return where the place names before `start` begin, and how strongly they speak (0 to 2+)."""
+    """Return where the place names before `start` begin, and their weight: 2 is proof enough."""
     weight = 0
+    known = False
     for _ in range(6):
-        word = _WORD_BEFORE.search(text, max(0, start - 14), start)
+        word = _word_before(text, start)
         if not word:
             break
-        name = word[1]
-        if name in FULL_NAMES or any(
-            name[:n] in FULL_NAMES and name[n:] in FULL_NAMES for n in range(2, 8)
-        ):
-            weight += 2 if name[-1] in "구군" else 1
+        at, name = word
+        if _is_full_name(name):
+            weight += 2 if name[-1] in "시군구" else 1
+            known = True
         elif name in SHORT_NAMES:
             weight += 1
-        elif (
-            not _TOWN.fullmatch(name)
-            or _ADVERB.search(name)
-            or weight
-            or (name[-1] == "가" and not name[-2].isdigit())
-        ):
+            known = True
+        elif known or _EVERYDAY.search(name):
             break
-        elif name[-1] in "읍동":
-            weight += len(name) > 2 and not _with_places(text, word.start())[1]
-        start = word.start()
-    postcode = _POSTCODE.search(text, max(0, start - 12), start)
-    return (postcode.start() if postcode else start), weight
+        elif _DISTRICT.fullmatch(name):
+            weight += 1
+        elif weight or not _TOWN.fullmatch(name):
+            break
+        start = at
+    if text[max(0, start - 2) : start].strip().endswith((")", "]")):
+        postcode = _POSTCODE.search(text, max(0, start - 12), start)
+        start = postcode.start() if postcode else start
+    return start, weight
+
+
+def _is_full_name(word: str) -> bool:
+    """One name, or two run together as in `성남시분당구`."""
+    cuts = range(2, len(word) - 1)
+    return word in FULL_NAMES or any(
+        word[:n] in FULL_NAMES and word[n:] in FULL_NAMES for n in cuts
+    )
+
+
+def _word_before(text: str, start: int) -> tuple[int, str] | None:
+    word = _WORD_BEFORE.match(text[max(0, start - 15) : start][::-1])
+    return (start - word.end(), word[1][::-1]) if word else None
 
 
 def _with_detail(text: str, end: int) -> int:

@@ -62,7 +62,17 @@ def _born_on(text: str, start: int, end: int) -> list[Span]:
     return _before(text, end - 1, end)
 
 
+def _after_sex(text: str, start: int, end: int) -> list[Span]:
+    """`(남, 1985.03.02)`."""
+    date = DATE.match(text, end + text.startswith(" ", end))
+    return _birthdate(date, 0) if date else []
+
+
+_SEX_OR_AGE = ("남)", "여)", "남성)", "여성)", "만 00세", "만00세", "00세)")
+
 CUES = (
+    Cue([f"{mark}{said}" for mark in ("(", ", ", "/", "/ ") for said in _SEX_OR_AGE], _before),
+    Cue([f"({sex}{mark}" for sex in ("남", "여", "남성", "여성") for mark in ",/"], _after_sex),
     Cue(
         ["생년", "생일", "출생", "생신", "태어", "birth", "born", "dob", "d.o.b", "bday", "b-day"],
         _after,
@@ -71,4 +81,6 @@ CUES = (
     Cue([f"0{last}{gap}생" for last in ("", "일", ".") for gap in ("", " ")], _born_on),
 )
 
-FORMS = (rf"(?:{'|'.join(_DATES)})\.?(?: ?에)? ?(?:출생|태어|생)",)
+FORMS = (
+    rf"(?:{'|'.join(_DATES)})\.?(?: ?에)? ?(?:출생|태어|생|[(,/] ?(?:[남여]성?\)|(?:만 ?)?\d\d세\)))",
+)

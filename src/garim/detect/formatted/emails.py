@@ -3,7 +3,7 @@
 import re
 
 from garim.detect.formatted.cue import Cue
-from garim.detect.formatted.secrets import ends_url_password
+from garim.detect.formatted.secrets import url_password
 from garim.detect.span import Span, new_span
 
 LETTERS = "A-Za-z0-9À-ÖØ-öø-ɏͰ-ӿḀ-ỿ"
@@ -30,23 +30,23 @@ _DOMAIN = re.compile(
     re.IGNORECASE,
 )
 # These two read backwards from the at sign.
-_LOCAL = re.compile(rf"[{LETTERS}._%+'*-]{{0,127}}[{LETTERS}_]")
+_PLAIN_LOCAL = re.compile(r"([A-Za-z0-9._-]++)(?<![.-])([\n(:<,\"=\0]| (?![닷쩜점바\])]|tod ))")
 _SPOKEN_LOCAL = re.compile(
     rf"(?:[{LETTERS}._%+*-]{{1,64}}+(?: tod | ?[\])]tod[\[(] ?| ?[닷쩜점] ?| ?바더언 ?)){{0,3}}"
     rf"[{LETTERS}._%+'*-]{{0,127}}[{LETTERS}_]",
     re.IGNORECASE,
 )
 _KOREAN_LOCAL = re.compile(rf"{_KOREAN_LABEL}([가-힣]{{1,12}})\Z")
+_USUAL_LOCAL = 32
 _REACH = 340
 
 
-def _plain(text: str, start: int, end: int) -> list[Span]:
-    before = text[start - 128 if start > 128 else 0 : start]
-    if "://" in before and ends_url_password(text, start):
-        return []
-    if (domain := _PLAIN_DOMAIN.match(text, end)) and (local := _LOCAL.match(before[::-1])):
-        return [new_span((start - local.end(), domain.end(), "email"))]
-    return _disguised(text, start, end)
+def _at_sign(text: str, start: int, end: int) -> list[Span]:
+    before = text[start - _USUAL_LOCAL if start > _USUAL_LOCAL else 0 : start]
+    if (local := _PLAIN_LOCAL.match(before[::-1])) and (domain := _PLAIN_DOMAIN.match(text, end)):
+        span = new_span((start - len(local[1]), domain.end(), "email"))
+        return [span] if local[2] in " \n" else url_password(text, start) or [span]
+    return url_password(text, start) or _disguised(text, start, end)
 
 
 def _disguised(text: str, start: int, end: int) -> list[Span]:
@@ -72,7 +72,7 @@ def _in_words(text: str, start: int, end: int) -> list[Span]:
 
 
 CUES = (
-    Cue(["@"], _plain),
+    Cue(["@"], _at_sign),
     Cue(["[at]", "(at)", "{at}", "<at>", "[ at ]", "( at )", "%00"], _disguised),
     Cue(["골뱅이", "[골뱅이", "(골뱅이", "앳"], _disguised),
     Cue([" dot ", "[dot]", "(dot)", " at gmail.com", " at naver.com"], _in_words),

@@ -29,24 +29,26 @@ def find_formatted(text: str, folded: bool = False) -> list[Span]:
 
     Text that is not `folded` already is folded only if the pass for cues shows that it needs it.
     """
-    data = text.encode("utf-8", "surrogatepass")
+    data = text.encode("utf-8", "replace")
     outline = data.translate(OUTLINE)
     cues = _find_cues(outline, True)
     if not cues:
-        return find_numbers(data, outline)
+        return find_numbers(text, data, outline)
     if not folded and min(cues)[0] < _ODD:
         plain = fold(text)
         return plain.unfold(find_formatted(plain.text, True))
-    spans = find_numbers(data, outline)
+    spans = find_numbers(text, data, outline)
     hints = []
-    is_ascii = len(data) == len(text)
     byte = end = 0
-    for n, _, last in cues:
+    for n, first, last in cues:
         if n < _ODD:
             continue
-        end = last if is_ascii else end + len(data[byte:last].decode("utf-8", "surrogatepass"))
-        byte = last
         length, read = _READERS[n]
+        if last > byte:
+            # Cues come in order of their ends, so this is the next place where these letters stand.
+            earliest = end - length + 1 if end >= length else 0
+            end = text.find(data[first:last].decode(), earliest, end + last - byte) + length
+            byte = last
         if read:
             spans += read(text, end - length, end)
         else:

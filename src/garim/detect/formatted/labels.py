@@ -26,7 +26,7 @@ _WORDS = {
         대표_번호 제_번호 내_번호 ☎ ☏ 📞 📱 phone telephone tel mobile cell cellphone cellular fax call
         calls called calling dial hp h.p sms whatsapp contact reach_me text_me message messages
         answering desk landline msisdn my_number""",
-    "rrn": "주민_번호 주민_등록 주민등록증 민번 실명_번호 rrn jumin resident_registration",
+    "rrn": "주민_번호 주민_등록 주민등록증 민번 뒷자리 실명_번호 rrn jumin resident_registration",
     "foreigner_id": "외국인_번호 외국인_등록 외국인_등록증 거소_신고 거소증 alien_registration arc",
     "passport": "여권 passport",
     "driver_license": "신분증 면허 면허증 license licence dl",
@@ -84,11 +84,11 @@ _INSIDE_A_WORD = _on_bytes("(?!은|는|이|가|을|를|의|에|로|과|와|도)�
 _BROKEN = _on_bytes(r"000|(?:다|요)[.!?]\s|\n\s*\n|@")
 _LISTED = _on_bytes(r"[^0\n]{0,6}(?:0[0-]{8,}(?:, | / | 또는 | 및 | or | and ))+")
 _AFTER = _on_bytes(
-    r"(%| ?(?:(?:만|억)? ?원(?:(?!〇)|이|을|은|의|에|으|입|정|과|도|만|씩)|달러|krw|usd)|(?:건|개|명|회)(?!〇))"
+    r"(?![)\n,.\0\"])(?:(%| ?(?:(?:만|억)? ?원(?:(?!〇)|이|을|은|의|에|으|입|정|과|도|만|씩)|달러|krw|usd)|(?:건|개|명|회)(?!〇))"
     r"|((?: ?(?:번으|으)?로 ?(?:전화|연락|문자))|[ (-]{1,2}(?:office|fax|mobile|cell|home)\b)"
     r"|((?!x0|ext)-?[a-z])"
     r"|[ (]{0,2}(?:(〇{0,3}카드)|(계좌|통장|(?:〇|[a-z]){0,5}(?:은행|뱅크)|농협|예금주"
-    r"|(?:국민|신한|우리|하나|기업)[,)]|(?:으)?로 ?(?:입금|송금|이체)))"
+    r"|(?:국민|신한|우리|하나|기업)[,)]|(?:으)?로 ?(?:입금|송금|이체))))"
 )
 _AFTER_MEANS = (OTHER, "phone", CODE, "card", "account")
 
@@ -124,7 +124,7 @@ def label_at(outline: bytes, start: int) -> str:
 
 def label_before(text: str, start: int) -> str:
     """As `label_at`, for an offset in characters."""
-    before = text[max(0, start - _REACH) : start].encode("utf-8", "surrogatepass")
+    before = text[max(0, start - _REACH) : start].encode("utf-8", "replace")
     return label_at(before.translate(OUTLINE), len(before))
 
 

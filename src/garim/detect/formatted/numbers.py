@@ -1,7 +1,7 @@
 """Reading runs of digits and separators as personal numbers.
 
 All that can be decided from a run's outline is decided once and cached. An outline holds no value.
-Offsets here count bytes of UTF-8, and become characters only for the numbers that are found.
+Offsets count bytes of UTF-8 until a span is made.
 """
 
 import re
@@ -13,7 +13,8 @@ from garim.detect.formatted.labels import CODE, NUMBER, OTHER, label_after, labe
 from garim.detect.formatted.layouts import LABELLED, LAYOUTS, STRONG, SURE
 from garim.detect.span import Span, new_span
 
-_runs = re.compile(rb"0[-0. ()/_*x\xc2\xb7]{3,}[0*x]").finditer
+_runs = re.compile(rb"0[-0. ()/_*x\xc2\xb7]{4,}[0*x]").finditer
+_DOT = "·".encode()
 _LONGEST = 48
 _MOST_WORDS = 13
 # A group is digits, perhaps partly starred out. It stops before an extension or Markdown's bold.
@@ -30,51 +31,57 @@ _SHAPES = [(re.compile(layout.shape), layout) for layout in LAYOUTS]
 
 FORMS = (
     r"[(+]?\d[-\d. ()/_*x·]*",
-    r"[(+]?\d[-\d. ()/_*x·]{3,}[\d*x][ (~-]{0,2}[가-힣a-z]{0,8}(?:\.? ?\d*| ?[가-힣]{0,2})",
+    r"[(+]?\d[-\d. ()/_*x·]{4,}[\d*x][ (~-]{0,2}[가-힣a-z]{0,8}(?:\.? ?\d*| ?[가-힣]{0,2})",
 )
 
 # A layout ready to run: its kind, `unless`, `value` compiled, and `check`.
 _Rule = tuple[str, frozenset[str] | None, Callable[..., object], Callable[[bytes], bool] | None]
-# Where a possible number starts and ends in its run, its length in characters, and its rules.
-_Reading = tuple[int, int, int, tuple[_Rule, ...]]
+# Where a possible number starts and ends in its run, in bytes and in characters, and its rules.
+_Reading = tuple[int, int, int, int, tuple[_Rule, ...]]
 
 
-def find_numbers(data: bytes, outline: bytes, given: str | None = None) -> list[Span]:
-    """Return the personal numbers in UTF-8 text. `given` stands in for the label of each."""
+def find_numbers(text: str, data: bytes, outline: bytes, given: str | None = None) -> list[Span]:
+    """Return the personal numbers in `text`, given its UTF-8 and the outline of that.
+
+    `given` stands in for the label of each number.
+    """
     spans = []
-    taken = index = 0
+    taken = index = last = 0
     for run in _runs(outline):
+        passed = last
         first, last = run.span()
+        # Searching for the run itself is much quicker than counting the characters before it.
+        written = data[first:last].decode()
+        offset = text.find(written, index, index + last - passed)
+        index = offset + len(written)
         if first:
             first -= 1  # A number may open with + or (.
+            offset -= 1
         shape = outline[first:last]
-        for start, end, length, rules in (
-            _readings(shape) if last - first < _LONGEST else _read(shape)
+        for start, end, opens, closes, rules in (_readings if last - first < _LONGEST else _read)(
+            shape
         ):
             start += first
             end += first
-            if start < taken or not (kind := _kind(data, outline, start, end, rules, given)):
-                continue
-            if kind == "phone" and (extension := _EXTENSION.match(outline, end)):
-                length += extension.end() - end
-                end = extension.end()
-            index += len(data[taken:start].decode("utf-8", "surrogatepass")) + length
-            taken = end
-            spans.append(new_span((index - length, index, kind)))
+            if start >= taken and (kind := _kind(data, outline, start, end, rules, given)):
+                taken = end
+                if kind == "phone" and outline[end : end + 1] in b" xe~":
+                    closes += len(more[0]) if (more := _EXTENSION.match(outline, end)) else 0
+                spans.append(new_span((offset + opens, offset + closes, kind)))
     return spans
 
 
 def read_labelled(text: str, label: str) -> list[Span]:
     """Return the personal numbers in a piece of text whose label, or "" for none, is known."""
-    data = text.encode("utf-8", "surrogatepass")
-    return find_numbers(data, data.translate(OUTLINE), label)
+    data = text.encode("utf-8", "replace")
+    return find_numbers(text, data, data.translate(OUTLINE), label)
 
 
 def _kind(
-    data: bytes, outline: bytes, start: int, end: int, rules: tuple[_Rule, ...], label: str | None
+    data: bytes, outline: bytes, start: int, end: int, rules: tuple[_Rule, ...], given: str | None
 ) -> str | None:
     """Return the kind of the first rule that holds. The words nearby are read only when needed."""
-    looked_after = label is not None
+    label = given
     for kind, unless, fits, check in rules:
         if unless is not LABELLED:
             if not fits(data, start, end):
@@ -84,32 +91,24 @@ def _kind(
             if check and not check(data[start:end].translate(None, _NOT_DIGITS)):
                 continue
         if label is None:
-            label = label_at(outline, start)
-        if unless is STRONG:
-            if label is not OTHER:
-                return kind
-            continue
-        if not looked_after:
-            looked_after = True
-            label = _whole_label(label, outline, start, end)
+            label = _label(outline, start, end)
         if unless is not LABELLED:
             if label not in unless:
-                return "account" if label == "account" and kind != "phone" else kind
-        elif (
-            label == kind or (label is NUMBER and kind == "phone" and b"-" in data[start:end])
-        ) and fits(data, start, end):
-            return kind
+                return "account" if label == "account" and unless is not STRONG else kind
+        elif label == kind or (label is NUMBER and kind == "phone" and b"-" in data[start:end]):
+            if fits(data, start, end):
+                return kind
     return None
 
 
-def _whole_label(before: str, outline: bytes, start: int, end: int) -> str:
+def _label(outline: bytes, start: int, end: int) -> str:
     """Weigh the label before a number against a unit or a label after it, and attached letters."""
-    after = label_after(outline, end)
-    if after is OTHER:
-        return OTHER
+    before = label_at(outline, start)
     if before and before is not NUMBER:
-        return before
-    return CODE if _ATTACHED.match(outline, start) else after or before
+        is_quantity = outline[start:end].isdigit() and label_after(outline, end) is OTHER
+        return OTHER if is_quantity else before
+    after = label_after(outline, end)
+    return CODE if after is not OTHER and _ATTACHED.match(outline, start) else after or before
 
 
 def _read(run: bytes) -> Iterator[_Reading]:
@@ -126,7 +125,8 @@ def _read(run: bytes) -> Iterator[_Reading]:
             for end in reversed(ends):
                 first = start + (run[start] == ord("(") and b")" not in run[start:end])
                 if rules := _rules(run[first:end], n > 2):
-                    yield first, end, len(run[first:end].decode()), rules
+                    opens = first - run.count(_DOT, 0, first)
+                    yield first, end, opens, end - run.count(_DOT, 0, end), rules
 
 
 @lru_cache(maxsize=8192)

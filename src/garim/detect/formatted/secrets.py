@@ -80,10 +80,13 @@ _PLACEHOLDER = re.compile(
 _PLAIN_WORDS = re.compile(r"[A-Za-z]+(?:[-/.][A-Za-z]+)*[!?:]?|\d+-\d+|\d+-[a-z]+")
 
 
-def ends_url_password(text: str, at: int) -> bool:
-    """Say whether the at sign at `at` is the one in `scheme://user:password@host`."""
-    scheme = text.rfind("://", max(0, at - 390), at)
-    return any(span.start < at <= span.end for span in _url_password(text, scheme, scheme + 3))
+def url_password(text: str, at: int) -> list[Span]:
+    """Return the password, if the at sign at `at` is part of `scheme://user:password@host`."""
+    scheme = text.rfind("://", at - 390 if at > 390 else 0, at)
+    match = _URL_PASSWORD.match(text, scheme + 3) if scheme >= 0 else None
+    if not match or not match.start(1) <= at <= match.end(1):
+        return []
+    return [] if match[1].startswith(("${", "{", "***")) else [Span(*match.span(1), "secret")]
 
 
 def _key(text: str, start: int, end: int) -> list[Span]:
@@ -96,13 +99,6 @@ def _key(text: str, start: int, end: int) -> list[Span]:
 def _private_key(text: str, start: int, end: int) -> list[Span]:
     key = _PRIVATE_KEY.match(text, start)
     return [Span(start, key.end(), "secret")] if key else []
-
-
-def _url_password(text: str, start: int, end: int) -> list[Span]:
-    match = _URL_PASSWORD.match(text, end)
-    if not match or match[1].startswith(("${", "{", "***", "[")):
-        return []
-    return [Span(*match.span(1), "secret")]
 
 
 def _bearer(text: str, start: int, end: int) -> list[Span]:
@@ -151,7 +147,6 @@ def _looks_generated(value: str, shortest: int) -> bool:
 CUES = (
     Cue([prefix.decode() for prefix in _KEY], _key),
     Cue(["-----begin "], _private_key),
-    Cue(["://"], _url_password),
     Cue(_PASSWORD_NAMES, _password),
     Cue(_CREDENTIAL_NAMES, _credential),
     Cue(["bearer", ": basic"], _bearer),

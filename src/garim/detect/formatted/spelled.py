@@ -1,7 +1,7 @@
 """Numbers with digits spelled in Hangul, as people type them and as call transcripts hold them."""
 
 import re
-from collections.abc import Iterable
+from bisect import bisect_left
 from itertools import product
 
 from garim.detect.formatted.labels import label_before
@@ -22,10 +22,7 @@ RUN = re.compile(f"{SYMBOL}(?:{_GAP}?{SYMBOL}){{8,}}+")
 
 _ALPHABET = "".join(DIGITS) + "0123456789 -.,다시에"
 _REST_OF_RUN = re.compile(f"[{_ALPHABET}]*")
-# A spelled digit inside the number, other than the 일 of a date or a particle after a number.
-_IS_SPELLED = re.compile(
-    rf"(?<![0-9])(?:{_SPELLED})|(?<=[0-9])(?![일이](?![0-9]|{_SPELLED}))(?:{_SPELLED})|다시|[0-9]{{3}}에 ?[0-9]{{3,4}}에"
-)
+_MOBILE_DIGITS = 11
 _LONGEST = 16
 
 _COMMON = ("이", "일", "사", "구", "오", "영", "공", "하나")
@@ -44,8 +41,8 @@ HINTS = (
 """A spelled number holds one of these, as written in an outline, and prose seldom does."""
 
 
-def find_spelled(text: str, hints: Iterable[int]) -> list[Span]:
-    """Return the personal numbers in the runs that lie round the positions in `hints`, in order."""
+def find_spelled(text: str, hints: list[int]) -> list[Span]:
+    """Return the personal numbers in each run that holds one of `hints`, positions in order."""
     spans = []
     done = 0
     for hint in hints:
@@ -56,52 +53,52 @@ def find_spelled(text: str, hints: Iterable[int]) -> list[Span]:
             rest = _REST_OF_RUN.match(text, hint)
             done = rest.end() if rest else hint
             for run in RUN.finditer(text, start, done):
-                spans += read_run(text, *run.span())
+                if bisect_left(hints, run.start()) < bisect_left(hints, run.end()):
+                    spans += read_run(text, *run.span())
     return spans
 
 
 def read_run(text: str, start: int, end: int) -> list[Span]:
     """Return the personal numbers in a match of `RUN`.
 
-    A word may end, and a particle begin, with a digit's syllable (`번호이 공일공...육칠팔구이고`), so
+    A word may end, and a particle begin, with a digit's syllable (`회사 공일공...육칠팔구이고`), so
     parts of the run are read too.
     """
-    if not _IS_SPELLED.search(text, start, end):
-        return []
     symbols = list(_SYMBOL.finditer(text, start, end))
     digits = "".join(DIGITS.get(symbol[0], symbol[0]) for symbol in symbols)
     spans: list[Span] = []
     for n, symbol in enumerate(symbols[:-8]):
-        opens = n < 2 or symbol.start() > symbols[n - 1].end() or digits.startswith("010", n)
-        if opens and not (spans and symbol.start() < spans[-1].end):
-            spans += _number_from(text, symbols[n : n + _LONGEST], digits[n : n + _LONGEST], n < 3)
+        if (spans and symbol.start() < spans[-1].end) or text[
+            symbol.start() - 1 : symbol.start()
+        ].isdigit():
+            continue
+        if digits.startswith("010", n) and len(symbols) - n >= _MOBILE_DIGITS:
+            spans += _mobile(text, symbol.start(), symbols[n + _MOBILE_DIGITS - 1].end())
+        elif n < 3:
+            spans += _number(text, symbols[n : n + _LONGEST], digits[n : n + _LONGEST])
     return spans
 
 
-def _number_from(
-    text: str, symbols: list[re.Match[str]], digits: str, near_words: bool
-) -> list[Span]:
+def _mobile(text: str, start: int, end: int) -> list[Span]:
+    whole = not text[end : end + 1].isdigit() and not text[start:end].isascii()
+    return [Span(start, end, "phone")] if whole else []
+
+
+def _number(text: str, symbols: list[re.Match[str]], digits: str) -> list[Span]:
+    """Return the longest number that starts at the first symbol, leaving a particle if it can."""
     start = symbols[0].start()
-    if text[start - 1 : start].isdigit() or not (near_words or digits.startswith("010")):
-        return []
-    label = label_before(text, start) or ""
+    label = label_before(text, start)
     readings = []
-    for count in range(len(symbols), 8, -1):
-        end = symbols[count - 1].end()
-        after = text[end : end + 1]
+    for count in range(9, len(symbols) + 1):
+        last = symbols[count - 1]
+        after = text[last.end() : last.end() + 1]
         cut_short = after.isdigit() or (after in DIGITS and after not in "이일")
-        if (cut_short and not (count == 11 and digits.startswith("010"))) or not _IS_SPELLED.search(
-            text, start, end
-        ):
+        if cut_short or text[symbols[1].start() : symbols[count - 2].end()].isascii():
             continue
-        number = digits[:count]
-        if found := read_labelled(number, label):
-            ends_in_particle = (
-                text[end - 1] == "이" and "가" <= after <= "힣" and after not in "이로입으은를가"
-            )
-            certain = count == 11 and digits.startswith("010")
-            readings.append((certain, not ends_in_particle, Span(start, end, found[0].kind)))
-    return [max(readings)[2]] if readings else []
+        if found := read_labelled(digits[:count], label):
+            is_particle = last[0] == "이" and after != "" and after in "고며에라다구야었니"
+            readings.append((not is_particle, Span(start, last.end(), found[0].kind)))
+    return [max(readings)[1]] if readings else []
 
 
 FORMS = (rf"{SYMBOL}(?:{_GAP}?{SYMBOL}){{8,}}{_GAP}?{SYMBOL}",)
