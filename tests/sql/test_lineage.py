@@ -107,6 +107,8 @@ def test_a_coarse_derivation_passes_only_where_the_rule_names_it(plan, engine, e
         "strftime('%Y', (select date(birth, '+100 days')))",
         "strftime('%Y', shifted)",
         "substr(phone, 1, 4)",
+        "substr(email, instr(email, 'pg_catalog.@') + 1)",
+        "substr(email, instr(email, ' @') + 1)",
         "substr(email, instr(email, '@') - 1)",
     ],
 )

@@ -62,6 +62,8 @@ WHOLE_QUERIES = [
     "select to_date(substr(phone, 5, 2), 'MM') from customer", "select substr(phone, 5, 1)::boolean from customer",
     "select coalesce(regexp_substr(phone, '^010-7'), (1 / (id - id))::text) from customer",
     "select substr('abc', 1, ascii(substr(phone, 5, 1)) - 55) from customer",
+    "select birth + interval '292 millennium' from customer", "select length(name) / 1e-307 from customer",
+    "select sum(length(name))::int from customer", "select 1 from customer a, customer b where coalesce(a.birth, '1990-01-01') = b.birth",
     "select rank() over w from customer window w as (order by right(phone, 1))",
 ]
 # fmt: on

@@ -27,7 +27,7 @@ def suggest_kind(heading: str) -> str | None:
     if kind:
         ends_it = last in _PERSONAL or last in _DETAILS or tuple(words[-2:]) in vocabulary.PAIRS
         dated = kind == "birthdate" and last in _DAY
-        return kind if ends_it or dated or (kind == "address" and last == "code") else None
+        return kind if ends_it or dated or (kind == "address" and last in ("code", "cd")) else None
     if last in vocabulary.PERSON_NAME or (last in vocabulary.PEOPLE and not last.isascii()):
         return "person"
     if last not in vocabulary.NAME:

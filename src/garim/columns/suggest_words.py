@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 
@@ -88,7 +89,7 @@ THINGS = _words("""
     등급 상태
 """)
 
-KEYS = _words("id ids uid uuid guid key pk fk seq sn sno idx index ref 아이디 순번 일련번호 키")
+KEYS = _words("id txid uid uuid guid key pk fk seq sn sno idx index ref 아이디 순번 일련번호 키")
 NUMBERS = _words("no num number nbr 번호")
 CODES = _words("""
     code cd cde type typ tp kind status stat sts state yn flag flg category ctgr class cls grade
@@ -144,15 +145,25 @@ def words_of(name: str) -> list[str]:
     return [word for piece in pieces for word in _split(piece.lower()[-64:])]
 
 
+@lru_cache(maxsize=4096)
 def _split(piece: str) -> list[str]:
-    for singular in (piece, piece.removesuffix("s"), piece.removesuffix("es"), piece[:-3] + "y"):
-        if singular in _KNOWN and (singular[-1] != "y" or piece.endswith(("y", "ys", "ies"))):
+    if piece in _KNOWN:
+        return [piece]
+    for plural, ending in (("s", ""), ("es", ""), ("ies", "y")):
+        singular = piece.removesuffix(plural) + ending
+        if (
+            piece.endswith(plural)
+            and (len(singular) > 2 or singular == "id")
+            and singular in _KNOWN
+        ):
             return [singular]
+    guess = None
     for start in range(1, len(piece)):
         if (ending := piece[start:]) in _KNOWN:
             before = _split(piece[:start])
-            # A short ending after an unknown word is chance: the `tel` of `motel`.
-            sure = before[-1] in _KNOWN and len(before[-1]) > 1 and len(ending) > 1
-            if sure or len(ending) > 3 or not ending.isascii():
+            if before[-1] in _KNOWN and len(before[-1]) > 1 and len(ending) > 1:
                 return [*before, ending]
-    return [piece]
+            # A short ending after an unknown word is chance: the `tel` of `motel`.
+            if (len(ending) > 3 and ending not in ("fname", "lname")) or not ending.isascii():
+                guess = guess or [*before, ending]
+    return guess or [piece]

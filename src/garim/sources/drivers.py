@@ -22,7 +22,7 @@ _DRIVERS = {
 
 _CONNECT_SECONDS = 10
 _SQLITE_LONGEST_CELL = 256 << 20
-_MYSQL_MODES = frozenset({"ONLY_FULL_GROUP_BY", "NO_UNSIGNED_SUBTRACTION", "ALLOW_INVALID_DATES"})
+_MYSQL_MODES = frozenset({"ONLY_FULL_GROUP_BY", "ALLOW_INVALID_DATES"})
 """The modes that are kept. Others change how text is read, even where a string ends."""
 
 
@@ -81,7 +81,9 @@ def begin(connection: Any, dialect: Dialect, seconds: float) -> None:
                 limit = f"max_statement_time = {milliseconds / 1000}"
             statements = [
                 f"SET SESSION sql_mode = {_mysql_mode(connection)}, {limit}",
-                "START TRANSACTION READ ONLY",
+                # For the session, since DDL would end a single transaction and then run.
+                "SET SESSION TRANSACTION READ ONLY",
+                "START TRANSACTION",
             ]
         case "oracle":
             connection.driver_connection.call_timeout = milliseconds
@@ -100,7 +102,8 @@ def _mysql_mode(connection: Any) -> str:
         cursor = connection.cursor()
         cursor.execute("SELECT @@sql_mode")
         kept = _MYSQL_MODES.intersection(cursor.fetchone()[0].split(","))
-        connection.info["sql_mode"] = f"'{','.join(sorted(kept))}'"
+        # Otherwise `digit - 7` fails for an unsigned digit below 7, and so tells of it.
+        connection.info["sql_mode"] = f"'{','.join([*sorted(kept), 'NO_UNSIGNED_SUBTRACTION'])}'"
     return str(connection.info["sql_mode"])
 
 

@@ -16,7 +16,6 @@ from garim.sql.walk import Walk
 
 _WORD = re.compile(r"[A-Za-z_]+")
 _PARTS = frozenset({"this", "expressions"})
-_MAX_STEPS = 2
 _DATE_FORMATS = ("YYMMDD", "YYYYMMDD", "YYYY-MM-DD", "YYYY.MM.DD", "YYYY/MM/DD")
 
 
@@ -35,8 +34,9 @@ def call(node: exp.Expr, scope: Scope) -> Value:
         return _nullif(nodes, scope)
     if name == "iif" and len(nodes) == 3:
         return scope.value(exp.If(this=nodes[0], true=nodes[1], false=nodes[2]))
-    unit = name in TAKE_A_UNIT or (walk.engine == "tsql" and name.startswith("datediff"))
-    text, values, distinct = arguments(nodes, scope, unit)
+    text, values, distinct = arguments(nodes, scope, name in TAKE_A_UNIT.get(walk.engine, ()))
+    if name == "sum" and walk.engine == "sqlite" and any(v.form >= Form.PLAIN for v in values):
+        text += " + 0.0"  # A sum of integers fails on overflow, which would show a threshold.
     if walk.engine == "postgres" and name not in KEYWORDS and name in EFFECTS["postgres"]:
         text = f"pg_catalog.{name}({text})"
     else:
@@ -97,8 +97,8 @@ def applied(walk: Walk, name: str, effect: Effect, sql: str, values: Sequence[Va
     result = computed(sql, values)
     if not result.guards:
         return result
-    if coarse.passes(name, values, result, walk.as_stored):
-        return Value(sql)
+    if passed := coarse.derivation(name, values, result, walk.as_stored):
+        return Value(passed)
     if effect is Effect.COUNT:
         telling = any(v.form is Form.PART and v.telling_null for v in values)
         return result if telling and not uses.opted_in(result, "part") else Value(sql)
@@ -150,10 +150,16 @@ def _effect(walk: Walk, name: str, effect: Effect, result: Value, values: Sequen
         case Effect.PARSE if not all(value.literal in _DATE_FORMATS for value in rest):
             uses.permit(walk, result, f"{what} with that format")
             return result
-        case Effect.CONVERT | Effect.PARSE | Effect.TOTAL:
+        case Effect.CONVERT | Effect.PARSE:
             for value in values:
-                uses.fallible(walk, value, what, _MAX_STEPS if effect is Effect.TOTAL else 0)
-            return computed(sql, values, 0, strict=effect is Effect.TOTAL)
+                uses.fallible(walk, value, what)
+            return computed(sql, values, 0)
+        case Effect.TOTAL:
+            uses.fallible(walk, first, what, uses.NEAR if name == "sum" else STEERED - 1)
+            for value in rest:
+                uses.condition(walk, value, f"steering {name.upper()} with")
+            # A join can repeat a row until its sum passes any threshold.
+            return computed(sql, values, uses.NEAR + 1 if name == "sum" else 0, strict=not rest)
         case Effect.OTHER:
             uses.permit(walk, result, f"{what}, which fails for some values and not others,")
             return result

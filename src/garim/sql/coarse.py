@@ -35,29 +35,42 @@ _OF_A_DATE_AS_TEXT = {
 _DECADE = re.compile(r"(?:floor|trunc)\(\((.+)/10\)\)")
 _TODAY = re.compile(r"CURRENT_DATE|CURRENT_TIMESTAMP|(?:now|curdate|getdate)\(\)")
 _COLUMN = re.compile(r'garim_t\d+\.(?:garim_c\d+|"[^"]*"|`[^`]*`|\[[^]]*])')
-_NOISE = re.compile(r"pg_catalog\.|\s(?=(?:[^']*'[^']*')*[^']*$)")
+_STRING_OR_CODE = re.compile(r"'[^']*'|[^']+")
 _WRAPPED = re.compile(r"\((instr\(X,'@'\)\+1)\)")
 _EXTRACT = re.compile(r"EXTRACT\((\w+)FROM")
 _UNIT = re.compile(r"^(\w+\('?)(year|month|decade)\b", re.IGNORECASE)
 
 
-def passes(name: str, arguments: Sequence[Value], result: Value, stored: set[str]) -> bool:
-    """Whether the call is a coarse derivation that every rule concerned names.
+def derivation(
+    name: str, arguments: Sequence[Value], result: Value, stored: set[str]
+) -> str | None:
+    """The SQL to send, if the call is a coarse derivation that every rule concerned names.
 
     `stored` holds the SQL of the references known to be a protected column as it is stored.
     """
     if result.form is not Form.PART or not all(guard.coarse for guard in result.guards):
-        return False
+        return None
     call = f"{name}({','.join(argument.sql for argument in arguments)})"
     columns = set(_COLUMN.findall(call))
     if len(call) > 400 or len(columns) != 1 or not columns <= stored:
-        return False
-    call = _TODAY.sub("TODAY", _NOISE.sub("", _COLUMN.sub("X", call)))
+        return None
+    call = _STRING_OR_CODE.sub(_outlined, call)
     call = _EXTRACT.sub(r"extract(\1,", _WRAPPED.sub(r"\1", call))
     found = _named(call)
     if all(guard.kind == "birthdate" for guard in result.guards):
         found = found or _OF_A_DATE_AS_TEXT.get(call)
-    return all(found in guard.coarse for guard in result.guards)
+    if not all(found in guard.coarse for guard in result.guards):
+        return None
+    # With no @ in it, these functions return the whole cell.
+    guarded = f"CASE WHEN {columns.pop()} LIKE '%@%' THEN {result.sql} END"
+    return guarded if found == "domain" else result.sql
+
+
+def _outlined(piece: re.Match[str]) -> str:
+    if piece[0].startswith("'"):
+        return piece[0]
+    code = _COLUMN.sub("X", piece[0]).replace("pg_catalog.", "").replace(" ", "")
+    return _TODAY.sub("TODAY", code)
 
 
 def _named(call: str) -> str | None:

@@ -98,6 +98,10 @@ def compared(left: exp.Expr, right: exp.Expr, scope: Scope, symbol: str = "=") -
     """`left = right`, or the same with `<>` or a null-safe operator."""
     if isinstance(right, exp.Any | exp.All):
         return _quantified(left, right, scope, symbol)
+    if isinstance(right, exp.Collate) and _given(right.this, scope):
+        # The collation moves to the column, since IN takes it from there.
+        left = exp.Collate(this=exp.Paren(this=left.copy()), expression=right.expression.copy())
+        right = right.this
     if isinstance(left, exp.Tuple):
         return _rows_compared(left, right, scope, symbol)
     if swapped := not isinstance(left, exp.Column) and not left.find(exp.Column, exp.Select):

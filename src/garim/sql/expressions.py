@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
-from garim.sql import calls, comparisons, literals, operators, sorting, uses
+from garim.sql import arithmetic, calls, casts, comparisons, literals, operators, sorting, uses
 from garim.sql.functions import Effect
 from garim.sql.refusals import NotUnderstood, only, unsupported
 from garim.sql.scope import Scope
@@ -156,12 +156,12 @@ _HANDLERS: dict[type[exp.Expr], Callable[[exp.Expr, Scope], Value]] = {
     exp.Window: sorting.window,
     exp.Filter: sorting.filtered,
     exp.WithinGroup: sorting.within_group,
-    **dict.fromkeys(operators.ARITHMETIC, operators.arithmetic),
-    exp.Neg: operators.negation,
+    **dict.fromkeys(arithmetic.SYMBOLS, arithmetic.binary),
+    exp.Neg: arithmetic.negation,
     **dict.fromkeys((exp.DPipe, exp.Concat), operators.concatenation),
     exp.Operator: operators.json_step,
     exp.Bracket: operators.subscript,
-    **dict.fromkeys((exp.Cast, exp.TryCast, exp.Convert), operators.cast),
+    **dict.fromkeys((exp.Cast, exp.TryCast, exp.Convert), casts.cast),
     exp.Extract: operators.extract,
     exp.Trim: operators.trim,
     exp.Substring: operators.substring,

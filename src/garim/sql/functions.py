@@ -184,10 +184,11 @@ KEYWORDS = frozenset({
 })  # fmt: skip
 """PostgreSQL's grammar knows these itself. Every other call is pinned to `pg_catalog`."""
 
-TAKE_A_UNIT = frozenset(
-    {"timestampdiff", "timestampadd", "dateadd", "datepart", "datename", "datetrunc"}
-)
-"""The first argument is a bare word such as DAY. So it is for SQL Server's DATEDIFF."""
+TAKE_A_UNIT: dict[Engine, tuple[str, ...]] = {
+    "mysql": ("timestampdiff", "timestampadd"),
+    "tsql": ("dateadd", "datediff", "datediff_big", "datepart", "datename", "datetrunc"),
+}
+"""The first argument is a bare word such as DAY."""
 
 _PAIR = ("key", "value")
 _SQLITE_JSON = (*_PAIR, "type", "atom", "id", "parent", "fullkey", "path")

@@ -1,4 +1,4 @@
-"""Arithmetic, concatenation, casts, and the functions that have a syntax of their own."""
+"""Concatenation, JSON steps, intervals, and the functions that have a syntax of their own."""
 
 import re
 
@@ -9,88 +9,12 @@ from garim.sql.calls import applied, arguments, word
 from garim.sql.functions import Effect
 from garim.sql.refusals import only, unsupported
 from garim.sql.scope import Scope
-from garim.sql.values import Form, Value, computed, kept_whole
+from garim.sql.values import Value, computed, kept_whole
 
-ARITHMETIC: dict[type[exp.Expr], str] = {
-    exp.Add: "+",
-    exp.Sub: "-",
-    exp.Mul: "*",
-    exp.Div: "/",
-    exp.Mod: "%",
-    exp.IntDiv: "DIV",
-    exp.Pow: "^",
-    exp.BitwiseAnd: "&",
-    exp.BitwiseOr: "|",
-    exp.BitwiseLeftShift: "<<",
-    exp.BitwiseRightShift: ">>",
-}
-_TYPE_WORD = re.compile(r"[A-Za-z][A-Za-z0-9_ ]*|\d+|[(),\[\]]", re.ASCII)
-_T = exp.DType
-_TYPES = {
-    *exp.DataType.TEXT_TYPES, *exp.DataType.NUMERIC_TYPES, *exp.DataType.TEMPORAL_TYPES,
-    _T.BOOLEAN, _T.INTERVAL, _T.JSON, _T.JSONB, _T.UUID, _T.ARRAY, _T.BINARY, _T.VARBINARY,
-    _T.BLOB, _T.BPCHAR, _T.INET,
-}  # fmt: skip
-_WIDE_TYPES = {
-    _T.INT,
-    _T.BIGINT,
-    _T.UBIGINT,
-    _T.DECIMAL,
-    _T.FLOAT,
-    _T.DOUBLE,
-    _T.DATE,
-    _T.TIMESTAMP,
-}
-_UNBOUNDED_TEXT = {"postgres": (_T.TEXT, _T.VARCHAR), "mysql": (_T.CHAR,), "sqlite": (_T.TEXT,)}
-_CAST = frozenset({"this", "to", "safe", "requires_string"})
-_LARGE = re.compile(
-    r"\d{5}|\d[eE]|[*^<|\0]|\b(?!pg_catalog|extract|date_part|year|now|curdate|getdate|cast|strftime|julianday)\w+\(",
-    re.I,
+_UNIT = re.compile(
+    r"(?:(?:MICRO|MILLI)?SEC(?:OND)?|MIN(?:UTE)?|H(?:OU)?R|DAY|WEEK|MON(?:TH)?|QUARTER|Y(?:EA)?R"
+    r"|DECADE|CENTURY|MILLENNIUM|[SMHDWY]|_| TO )*S?"
 )
-
-
-def arithmetic(node: exp.Expr, scope: Scope) -> Value:
-    walk, symbol = scope.walk, ARITHMETIC[type(node)]
-    left, right = scope.value(node.this), scope.value(node.expression)
-    sql = f"{left.sql} {symbol} {right.sql}"
-    if walk.engine == "oracle" and symbol == "%":
-        sql = f"MOD({left.sql}, {right.sql})"
-    if max(left.form, right.form) < Form.PLAIN:
-        return computed(sql, (left, right))
-    sql = f"({sql})"
-    if walk.engine == "tsql" and symbol == "+" and _joins_text(left, right):
-        return kept_whole(sql, (left, right))
-    if symbol in "+-" and all(map(_is_modest, (left, right))):
-        return computed(sql, (left, right), 1, strict=True)
-    if symbol in "/%" and right.form < Form.PLAIN and right.sql[0] in "123456789" and right.literal:
-        return computed(sql, (left, right), 0, strict=True)
-    result = computed(sql, (left, right))
-    if walk.engine != "sqlite":  # Its arithmetic never fails.
-        uses.fallible(walk, result, "arithmetic on it")
-    return result
-
-
-def _joins_text(*operands: Value) -> bool:
-    return all(
-        each.sql.lstrip("N").startswith("'")
-        or (each.guards and all(guard.kind in ("person", "address") for guard in each.guards))
-        for each in operands
-    )
-
-
-def _is_modest(value: Value) -> bool:
-    """Too small to push a sum over the edge of its type: an age, this year, a few days."""
-    if value.guards:
-        return value.steps < 2
-    return value.constant and len(value.sql) < 100 and not _LARGE.search(value.sql)
-
-
-def negation(node: exp.Expr, scope: Scope) -> Value:
-    value = scope.value(node.this)
-    if value.literal and value.sql[0].isdigit():
-        return value.spelled(f"- {value.sql}")
-    sql = f"(- {value.sql})" if value.guards else f"- {value.sql}"
-    return applied(scope.walk, "-", Effect.TOTAL, sql, [value])
 
 
 def concatenation(node: exp.Expr, scope: Scope) -> Value:
@@ -124,50 +48,6 @@ def subscript(node: exp.Expr, scope: Scope) -> Value:
         uses.condition(scope.walk, bound, "indexing by")
     base = array.sql if isinstance(node.this, exp.Bracket) else f"({array.sql})"
     return computed(f"{base}[{':'.join(bound.sql for bound in bounds)}]", [array, *bounds])
-
-
-def _type(node: exp.Expr) -> str:
-    """The type as it was written. Only built-in ones: a cast to any other can run code."""
-    words = node.meta.get("words") or [node.this.value if isinstance(node.this, _T) else "?"]
-    if not all(map(_TYPE_WORD.fullmatch, words)) or not all(
-        each.this in _TYPES or isinstance(each.this, exp.Interval)
-        for each in node.find_all(exp.DataType)
-    ):
-        raise unsupported("a cast to that type")
-    return " ".join(words)
-
-
-def cast(node: exp.Expr, scope: Scope) -> Value:
-    walk = scope.walk
-    if isinstance(node, exp.Convert):
-        only(node, frozenset({"this", "expression", "style"}))
-        to, value = node.this, scope.value(node.expression)
-        style = [scope.value(each) for each in [node.args.get("style")] if each]
-        sql = f"CONVERT({', '.join([_type(to), value.sql, *(each.sql for each in style)])})"
-        value = computed("", [value, *style], 0) if style else value
-    else:
-        only(node, _CAST)
-        to, value = node.args["to"], scope.value(node.this)
-        sql = f"{'TRY_' * isinstance(node, exp.TryCast)}CAST({value.sql} AS {_type(to)})"
-        if walk.engine in ("oracle", "mysql") and to.this in (_T.DATE, _T.TIMESTAMP):
-            typed = node.this.is_string and to.meta.get("words") and _precedes(to, node.this)
-            sql = f"{_type(to)} {value.sql}" if typed else sql
-    if value.form < Form.PLAIN:
-        return computed(sql, [value])
-    if to.this in _UNBOUNDED_TEXT.get(walk.engine, ()) and not to.expressions:
-        return kept_whole(sql, [value])
-    if to.this in exp.DataType.TEXT_TYPES:
-        return computed(sql, [value], 0, strict=True)
-    if walk.engine in ("postgres", "tsql", "oracle"):
-        narrow = to.this not in _WIDE_TYPES and to.this not in (_T.JSON, _T.JSONB)
-        aimed = computed("", [value]) if narrow or to.expressions else value
-        uses.fallible(walk, aimed, "that cast", 2 if to.this is _T.INT and value.steps < 3 else 0)
-    return computed(sql, [value], 0, strict=walk.engine in ("postgres", "sqlite"))
-
-
-def _precedes(to: exp.Expr, text: exp.Expr) -> bool:
-    """Whether a cast was written `DATE '...'`, which Oracle reads in a fixed format."""
-    return bool(to.meta["start"] < text.meta.get("start", 0))
 
 
 def extract(node: exp.Expr, scope: Scope) -> Value:
@@ -217,6 +97,8 @@ def interval(node: exp.Expr, scope: Scope) -> Value:
         units = f"{word(unit.this)} TO {word(unit.expression)}"
     else:
         units = word(unit) if unit else ""
+    if len(units) > 30 or not _UNIT.fullmatch(units.upper()):
+        raise unsupported("that unit of an interval")
     if scope.walk.engine == "postgres" and node.this.is_string and " " not in units:
         # The parser splits '3 days' into amount and unit, but reads '1 2' HOUR as it stands.
         split = units and re.fullmatch(r"[-+]?[\d.]+", node.this.name)

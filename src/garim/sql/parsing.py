@@ -17,13 +17,23 @@ from garim.sql.refusals import NotUnderstood
 MAX_LENGTH = 200_000
 """Characters in one statement."""
 
-_OWN_SYNTAX = {"CAST", "TRY_CAST", "CONVERT", "EXTRACT", "POSITION", "SUBSTRING", "TRIM"}
+_OWN_SYNTAX = {
+    "CAST",
+    "TRY_CAST",
+    "CONVERT",
+    "TRY_CONVERT",
+    "EXTRACT",
+    "POSITION",
+    "SUBSTRING",
+    "TRIM",
+}
 _JSON_OPERATORS = {
     TokenType.ARROW: "->",
     TokenType.DARROW: "->>",
     TokenType.HASH_ARROW: "#>",
     TokenType.DHASH_ARROW: "#>>",
 }
+_QUOTED = (TokenType.IDENTIFIER, TokenType.STRING)
 _STARTS = {TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN, TokenType.VALUES, TokenType.TABLE}
 
 
@@ -49,15 +59,18 @@ def _grammar(name: str) -> tuple[sqlglot.Dialect, type[Parser]]:
             start = self._index
             found: exp.Expr | None = super()._parse_types(*args, **options)
             if found is not None:
-                found.meta["words"] = [token.text for token in self._tokens[start : self._index]]
+                found.meta["words"] = [
+                    "?" if token.token_type in _QUOTED else token.text
+                    for token in self._tokens[start : self._index]
+                ]
                 found.meta["start"] = self._tokens[start].start
             return found
 
         def _parse_expression(self) -> exp.Expr | None:
-            first = self._curr
+            first = self._index
             found: exp.Expr | None = super()._parse_expression()
             if found is not None and not isinstance(found, exp.Column | exp.Alias):
-                found.meta["span"] = (first.start, self._prev.end + 1)
+                found.meta["span"] = (first, self._index)
             return found
 
         def _warn_unsupported(self) -> None:

@@ -36,7 +36,7 @@ class Plan:
 def analyse(text: str, setting: Setting) -> Plan:
     """Raise `QueryRefused` unless the whole query is understood and permitted."""
     parsed = parse(text, setting.schema.dialect)
-    walk = Walk(setting, parsed.text)
+    walk = Walk(setting, parsed)
     try:
         rows = Scope(walk, _READERS).rows(parsed.tree)
     except RecursionError:

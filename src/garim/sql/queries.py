@@ -52,6 +52,8 @@ def _modified(node: exp.Expr, rows: Rows, scope: Scope) -> Rows:
     inner = Scope(scope.walk, scope.readers)
     inner.columns = rows.outputs
     for item in order.expressions if (order := node.args.get("order")) else ():
+        if item.find(exp.Select):
+            raise unsupported("a subquery in the ORDER BY of a compound query")
         if isinstance(item.this, exp.Column):
             item.this.set("table", None)
     return Rows(rows.sql + ordered_and_cut(node, rows.outputs, inner)[1], rows.outputs)
@@ -83,13 +85,18 @@ def _combined(node: exp.Expr, left: Rows, right: Rows, scope: Scope) -> Rows:
     outputs = []
     for ours, theirs in zip(left.outputs, right.outputs, strict=True):
         if distinct or word != "UNION":
-            uses.equality(walk, ours.value, theirs.value)
+            uses.equality(walk, _as_listed(ours.value), _as_listed(theirs.value))
         value = either(ours.value.sql, [ours.value, theirs.value])
         if ours.value.literal is not None and theirs.value.literal is not None:
             value = value._replace(literal=ours.value.literal + theirs.value.literal)
         outputs.append(ours._replace(value=value))
     word = "MINUS" if word == "EXCEPT" and walk.engine == "oracle" else word
     return Rows(f"{left.sql} {word}{'' if distinct else ' ALL'} {right.sql}", outputs)
+
+
+def _as_listed(value: Value) -> Value:
+    """In a chain of set operations, literals that came earlier are no worse than later ones."""
+    return value._replace(form=Form.WHOLE) if value.form is Form.AMONG else value
 
 
 def _values(node: exp.Expr, scope: Scope) -> Rows:

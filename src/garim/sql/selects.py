@@ -1,7 +1,5 @@
 """One SELECT."""
 
-import re
-
 from sqlglot import exp
 
 from garim.errors import QueryRefused
@@ -9,11 +7,12 @@ from garim.sql import uses
 from garim.sql.comparisons import bare
 from garim.sql.joins import column_names, read_from
 from garim.sql.operators import collation
+from garim.sql.redaction import redacted
 from garim.sql.refusals import only, unsupported
 from garim.sql.scope import Scope
-from garim.sql.sorting import sort_keys
+from garim.sql.sorting import READ_AS_POSITION, sort_keys
 from garim.sql.values import Form, Value
-from garim.sql.walk import MARK, Output, Rows
+from garim.sql.walk import Output, Rows
 
 MODIFIERS = frozenset({"with_", "order", "limit", "offset", "options"})
 """What any query may carry. Options, like hints, are left out of the statement."""
@@ -36,7 +35,6 @@ _GROUPINGS: dict[type[exp.Expr], str] = {
     exp.GroupingSets: "GROUPING SETS",
     exp.Tuple: "",
 }
-_READ_AS_POSITION = re.compile(rf"[\s\d().+\-{MARK}]+(?:COLLATE.*)?")
 _MAX_COLUMNS = 2000
 
 
@@ -115,10 +113,10 @@ def _label(node: exp.Expr, value: Value, scope: Scope) -> str:
         return inner.name if walk.engine == "mysql" else found.name
     if walk.engine != "postgres":
         start, end = node.meta.get("span", (0, 0))
-        # A literal beside a protected column is likely to be personal itself.
-        written = "" if walk.inside else walk.text[start:end]
-        hidden = value.guards and re.search(r"\d{4}|'[^']*\w[^']*'", written.replace("'%Y'", ""))
-        return "expression" if hidden or not written else written
+        tokens = [] if walk.inside else walk.parsed.tokens[start:end]
+        # A heading goes into the audit, so it loses its personal literals as the query does.
+        knows = walk.setting.schema.knows
+        return redacted(walk.parsed.text, tokens, walk.personal, knows) or "expression"
     while isinstance(inner, exp.Window | exp.Filter | exp.WithinGroup | exp.Cast | exp.Bracket):
         inner = bare(inner.this)
     if isinstance(inner, exp.Column | exp.Anonymous | exp.Dot) and inner.name.isidentifier():
@@ -139,7 +137,7 @@ def _condition(node: exp.Expr, scope: Scope) -> str:
 def _having(
     node: exp.Expr, items: list[Output], names: list[str], aliases: set[str], scope: Scope
 ) -> str:
-    if scope.walk.engine != "mysql":
+    if scope.walk.engine != "mysql" or node.find(exp.Select):
         return _condition(node, scope)
     # MySQL's HAVING sees the select list, and of the tables only what is grouped or aggregated.
     inner = scope.inner()
@@ -178,7 +176,7 @@ def _key(node: exp.Expr, items: list[Output], scope: Scope, names: bool = True) 
     if value := _selected(node, items, scope, names):
         return value
     value = scope.value(node)
-    if _READ_AS_POSITION.fullmatch(value.sql) and not value.sql.isdigit():
+    if READ_AS_POSITION.fullmatch(value.sql) and not value.sql.isdigit():
         raise unsupported("a number or a parameter as a key of GROUP BY or ORDER BY")
     return value
 
@@ -191,7 +189,9 @@ def _group(group: exp.Expr, items: list[Output], scope: Scope) -> str:
             return f"{word}({', '.join(map(element, node.expressions))})"
         # Unlike ORDER BY, GROUP BY prefers a table's column to an alias.
         inner = bare(node)
-        shadowed = isinstance(inner, exp.Column) and scope.pick(inner.this, scope.columns)
+        shadowed = isinstance(inner, exp.Column) and any(
+            each.key == scope.key(inner.this) for each in scope.columns
+        )
         key = _key(node, items, scope, names=not shadowed)
         uses.grouping(scope.walk, key)
         if key.sql.isdigit() and scope.walk.engine in ("tsql", "oracle"):

@@ -9,11 +9,15 @@ from garim.sql import uses
 from garim.sql.refusals import only, unknown, unsupported
 from garim.sql.scope import Scope
 from garim.sql.values import Form, Value, computed
+from garim.sql.walk import MARK
 
 _ORDER = frozenset({"this", "expressions"})
 _ORDERED = frozenset({"this", "desc", "nulls_first"})
 _WINDOW = frozenset({"this", "partition_by", "order", "spec", "alias", "over"})
 _FRAME = frozenset({"kind", "start", "start_side", "end", "end_side", "exclude"})
+READ_AS_POSITION = re.compile(rf"[\s\d().+\-{MARK}]+(?:COLLATE.*)?")
+"""A key that an engine might take for a position in the select list."""
+
 _FRAME_WORDS = re.compile(r"[A-Za-z ]*")
 
 
@@ -26,7 +30,7 @@ def sort_keys(
     texts, keys = [], []
     for item in order.expressions:
         only(item, _ORDERED)
-        key = (read or scope.value)(item.this)
+        key = read(item.this) if read else _inner_key(item.this, scope)
         uses.ordering(scope.walk, key)
         descending, nulls_first = bool(item.args.get("desc")), bool(item.args.get("nulls_first"))
         text = key.sql + " DESC" * descending
@@ -37,12 +41,19 @@ def sort_keys(
     return ", ".join(texts), keys
 
 
+def _inner_key(node: exp.Expr, scope: Scope) -> Value:
+    key = scope.value(node)
+    if scope.walk.engine == "mysql" and READ_AS_POSITION.fullmatch(key.sql):
+        raise unsupported("a number as a key of a window or of an aggregate's ORDER BY")
+    return key
+
+
 def window(node: exp.Expr, scope: Scope) -> Value:
     """A window decides which rows a function sees, and adds nothing to its value."""
     function = scope.value(node.this)
     parts = _definition(node, scope)
     clauses, keys = [], list[Value]()
-    if partition := [scope.value(each) for each in parts.get("partition_by", ())]:
+    if partition := [_inner_key(each, scope) for each in parts.get("partition_by", ())]:
         for key in partition:
             uses.grouping(scope.walk, key, "partitioning by")
         clauses.append(f"PARTITION BY {', '.join(key.sql for key in partition)}")

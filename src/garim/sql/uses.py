@@ -10,6 +10,9 @@ from garim.sql.refusals import RevealingUse
 from garim.sql.values import Form, Value
 from garim.sql.walk import Walk
 
+NEAR = 2
+"""The small sums after which a value is still too near to itself to have been aimed."""
+
 _ALLOWED = (
     "A protected column may be selected, counted, grouped, ordered, tested for NULL, or compared "
     "whole (trimmed or case-folded too) using =, <> or IN with a literal, a token or another "
@@ -63,6 +66,8 @@ def equality(walk: Walk, left: Value, right: Value) -> bool:
     for value, other in ((left, right), (right, left)):
         if value.form is Form.PART:
             permitted &= permit(walk, value, "comparing a part of a column")
+        elif value.form is Form.AMONG and other.form >= Form.PLAIN:
+            permitted &= permit(walk, value, "equating a column with a mix of values and literals")
         elif value.form >= Form.PLAIN and other.form < Form.PLAIN and other.literal is None:
             what = "equating a column with an unprotected column or a computed value"
             permitted &= permit(walk, value, what, "range" if other.constant else "part")

@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from garim.columns.rules import Source
 from garim.errors import QueryRefused
+from garim.sql.parsing import Parsed
 from garim.sql.schema import Relation, Schema
 from garim.sql.values import Protection, Value
 
@@ -68,11 +69,11 @@ class Setting:
 class Walk:
     """What the analysis of one statement has gathered so far."""
 
-    def __init__(self, setting: Setting, text: str) -> None:
+    def __init__(self, setting: Setting, parsed: Parsed) -> None:
         self.setting = setting
         self.dialect = setting.schema.dialect
         self.engine = self.dialect.name
-        self.text = text
+        self.parsed = parsed
         self.slots: dict[Slot, int] = {}
         self.relations: dict[tuple[str, str], Relation] = {}
         self.read: set[Source] = set()

@@ -126,8 +126,24 @@ def _table(entrance: Entrance, running: Started, request: Request) -> TableEntra
         entrance.detail["parameters"] = logged(plan, running.arguments, entrance.texts)
     entrance.concerns(running.binding.subjects)
     table = TableEntrance(entrance, plan.columns, snapshot.rules(layers), warnings)
+    _hide_personal_headings(entrance, running)
     remember(entrance.caller, [*(relation.name for relation in plan.relations), *read])
     return table
+
+
+def _hide_personal_headings(entrance: Entrance, running: Started) -> None:
+    """A pivot is headed by values, as in `SUM(...) AS 김하늘`, and the audit may hold none."""
+    knows = running.snapshot.schema.knows
+    columns = [each for each in entrance.detail["columns"] if not knows(each["name"])]
+    if not columns:
+        return
+    slots = (piece for piece in running.plan.pieces if isinstance(piece, Slot))
+    given = {slot.text.casefold() for slot in slots if slot.text}
+    words = [column["name"].replace("_", " ") for column in columns]
+    found = entrance.screens.scanner(entrance.kinds, guess_names=True).scan_many(words)
+    for place, (column, text) in enumerate(zip(columns, words, strict=True)):
+        if place in found or any(value in text.casefold() for value in given):
+            column["name"] = "?"
 
 
 def _nulls_hidden(rows: list[Row], plan: Plan) -> list[Row]:

@@ -1,0 +1,76 @@
+import pytest
+
+from garim import detect
+from garim.columns.suggest import suggest_kind
+from garim.columns.suggest_rules import Sampled, propose
+
+NAMED = {
+    "person": "CUST_NM 고객명 성명 firstName LAST_NAME custname 담당자 EMP_NM 예금주명 MBR_NM",
+    "phone": "HP_NO TEL_NO 휴대폰번호 연락처1 mobile CUST_TELNO Fax MBTLNUM phone_number",
+    "rrn": "JUMIN_NO 주민번호 RRN 주민등록번호 RES_NO",
+    "email": "E-mail EMAIL_ADDR 이메일 메일주소",
+    "address": "ADDR1 주소 BillingAddress ZIP_CD 상세주소 PostalCode",
+    "birthdate": "BIRTH_DT 생년월일 date_of_birth BRTH_YMD BirthDate",
+    "account": "ACCT_NO 계좌번호",
+    "card": "CARD_NO 카드번호",
+    "ip": "ip_address",
+    "secret": "PASSWD api_key 비밀번호",
+}
+USABLE = """CUST_NO CUST_ID
+    고객번호 PRD_NM 상품명 PROD_CD PREM_AMT 보험료 JOIN_DT 가입일자 BR_NM 지점명
+    STAT_CD USE_YN EMAIL_YN CARD_TYPE address_id phone_type 계약상태 hotel_name
+    journalname discount_amount POL_NO REG_DTM"""
+
+
+def proposal(table, column, type="varchar(50)", cells=()):
+    return propose(table, [Sampled(column, type, cells)], detect)[0]
+
+
+@pytest.mark.parametrize(("kind", "names"), NAMED.items())
+def test_a_name_says_what_its_column_holds(kind, names):
+    for name in names.split():
+        assert (name, suggest_kind(name), proposal("TB_X01", name).kind) == (name, kind, kind)
+
+
+@pytest.mark.parametrize("name", USABLE.split())
+def test_keys_amounts_dates_codes_and_product_names_stay_usable(name):
+    assert proposal("TB_CUST", name).mode == "pass"
+    assert suggest_kind(name) is None
+
+
+def test_a_heading_is_read_as_people_type_it():
+    kinds = {
+        "성 명": "person",
+        "휴대폰 번호": "phone",
+        "이름(한글)": "person",
+        "Home Phone": "phone",
+    }
+    kinds |= dict.fromkeys(("file_name", "주소록", "전화 상담 건수", "motel", "", "설명"))
+    assert {heading: suggest_kind(heading) for heading in kinds} == kinds
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "type", "cells", "mode", "kind"),
+    [
+        ("Track", "Name", "text", ["Angela Lee", "Mary Jane"], "pass", None),
+        ("customers", "name", "text", [], "token", "person"),
+        ("T1", "name", "text", ["alpha"], "token", "person"),
+        ("T1", "COL1", "text", ["김하늘", "박도윤"], "token", "person"),
+        ("product", "ETC1", "text", ["김하늘", "박도윤"], "token", "person"),
+        ("T1", "USER_ID", "text", ["a@example.com", "b@example.com"], "token", "email"),
+        ("T1", "REF_NO", "text", ["010-7391-8264"], "token", "phone"),
+        ("T1", "COL2", "bigint", [1073918264, 1055289147], "token", None),
+        ("T1", "COL3", "text", ["zq 81", "kx 17"], "token", None),
+        ("T1", "COL4", "text", [], "token", None),
+        ("T1", "COL5", "text", ["Y", "N"], "pass", None),
+        ("T1", "COL6", "int", ["김하늘"], "token", "person"),
+        ("T1", "COL7", "blob", [b"x"], "full", None),
+        ("TB_CUST", "MEMO", "text", ["내일 연락"], "regex", None),
+        ("sales", "TOT_AMT", "bigint", [1073918264], "pass", None),
+    ],
+)
+def test_values_decide_where_a_name_does_not_and_doubt_masks(
+    table, column, type, cells, mode, kind
+):
+    found = proposal(table, column, type, cells)
+    assert (found.mode, found.kind) == (mode, kind)

@@ -1,0 +1,119 @@
+# ruff: noqa: E501 (a case is one line)
+"""A token or a hash in the next query."""
+
+import pytest
+
+from garim import QueryRefused, UnknownToken
+from garim.sources import spellings
+
+SPELLED = """
+CREATE TABLE customer (id int, name text, phone varchar(40), email text, birth date, birth8 char(8));
+INSERT INTO customer VALUES
+    (1, '김하늘', '010-7391-8264', 'Sky.Kim@Example.com', '1990-01-02', '19900102'),
+    (2, '김 하늘', '01073918264', 'sky.kim@example.com', '1990-11-02', '19901102'),
+    (3, '김하늘빛', '+82 (0)10 7391 8264', 'xsky.kim@example.com', '1991-01-02', '19910102'),
+    (4, '박도윤', '010-7391-8265', NULL, NULL, NULL),
+    (5, 'O''Neil %', '010-1739-18264', NULL, NULL, NULL);
+"""
+KINDS = {"name": "person", "phone": "phone", "email": "email", "birth*": "birthdate"}
+RULES = [{"match": match, "mode": "token", "kind": kind} for match, kind in KINDS.items()]
+
+
+def ids(session, condition):
+    return [
+        row[0]
+        for row in session.query(
+            "crm", f"select id from customer where {condition} order by id"
+        ).rows
+    ]
+
+
+def test_a_token_finds_its_row_whatever_the_spelling(engine, open_gate):
+    session = open_gate(engine.shared(SPELLED), rules=RULES).session("mina")
+    phone = session.mask("공일공 칠삼구일 팔이육사").text
+    assert ids(session, f"phone = '{phone}'") == [1, 2, 3]
+    assert ids(session, f"phone <> '{phone}'") == [4, 5]
+    assert ids(session, f"replace(phone, '-', '') in ('{phone}', '01073918265')") == [1, 2, 3, 4]
+    rows = session.query("crm", "select name, email, birth from customer order by id").rows
+    name, email, birth = rows[0]
+    assert ids(session, f"name = '{name}'") == ids(session, f"email = '{email}'") == [1, 2]
+    assert ids(session, f"upper(email) = '{email}'") == [1, 2]
+    assert ids(session, f"birth = '{birth}'") == ids(session, f"birth8 = '{birth}'") == [1]
+    assert ids(session, f"name = '{rows[4][0]}'") == [5]
+
+
+def test_a_token_that_is_in_no_row_matches_none_and_excludes_none(engine, open_gate):
+    session = open_gate(engine.shared(SPELLED), rules=RULES).session("mina")
+    birth = session.mask("생년월일: 1970년 3월 4일").text.rpartition(" ")[2]
+    assert ids(session, f"birth = '{birth}'") == []
+    assert ids(session, f"birth not in ('{birth}')") == [1, 2, 3]
+
+
+def test_a_large_table_is_asked_for_the_usual_spellings_first(engine, open_gate, monkeypatch):
+    monkeypatch.setattr(spellings, "LARGE", 2)
+    session = open_gate(engine.shared(SPELLED), rules=RULES).session("mina")
+    assert ids(session, f"phone = '{session.mask('010.7391.8264').text}'") == [1, 2]
+    birth = session.query("crm", "select birth8 from customer where id = 1").rows[0][0]
+    assert ids(session, f"birth = '{birth}'") == [1]
+
+
+def test_hashed_keys_feed_the_next_query(engine, open_gate):
+    rules = [{"match": "customer.id", "mode": "hash"}, {"match": "customer_id", "mode": "hash"}]
+    session = open_gate(engine.shared(), rules=rules).session("mina")
+    keys = [
+        key for (key,) in session.query("crm", "select id from customer where grade = 'A'").rows
+    ]
+    assert all(key.startswith("h_") for key in keys)
+    total = "select sum(premium) from contract where customer_id in ({})"
+    assert session.query("crm", total.format(", ".join(map(repr, keys)))).rows == [(400,)]
+    assert session.sql.query("crm", total.format(":ids"), arguments={"ids": keys}).rows == [(400,)]
+    joined = "select count(*) from contract k join customer c on c.id = k.customer_id"
+    assert session.query("crm", joined).rows == [(3,)]
+
+
+def test_a_number_is_not_matched_against_the_start_of_a_protected_text(engine, open_gate):
+    session = open_gate(engine.shared()).session("mina")
+    if engine.name != "postgresql":  # It refuses to compare them at all.
+        for condition in ("phone = 10", "10 = phone", "phone in (10.0)", "name = false"):
+            assert ids(session, condition) == []
+    sql = "select id from customer where phone = :p"
+    assert session.sql.query("crm", sql, arguments={"p": 10}).rows == []
+
+
+def test_a_token_is_found_under_a_collation(sqlite, open_gate):
+    session = open_gate(sqlite.shared(SPELLED), rules=RULES).session("mina")
+    assert ids(session, "email = 'SKY.KIM@example.com' collate nocase") == [1, 2]
+
+
+def test_a_coarse_domain_never_shows_a_cell_that_has_none(sqlite, open_gate):
+    rules = [{"match": "name", "mode": "token", "coarse": ["domain"]}]
+    session = open_gate(sqlite.shared(), rules=rules).session("mina")
+    sql = "select distinct substr(name, instr(name, '@') + 1) from customer"
+    assert session.query("crm", sql).rows == [(None,)]
+
+
+def test_a_token_from_another_conversation_or_user_is_unknown(sqlite, open_gate):
+    gate = open_gate(sqlite.shared())
+    token = gate.session("mina", "one").query("crm", "select phone from customer").rows[0][0]
+    for other in (gate.session("mina", "two"), gate.session("joon", "one")):
+        with pytest.raises(UnknownToken):
+            ids(other, f"phone = '{token}'")
+
+
+def test_parts_get_fresh_tokens_that_cannot_be_compared(sqlite, open_gate):
+    session = open_gate(sqlite.shared()).session("mina")
+    sql = "select substr(phone, 1, 3), nullif(substr(phone, 5, 1), '7'), name || phone from customer where id < 4"
+    cells = [cell for row in session.query("crm", sql).rows for cell in row]
+    assert None not in cells
+    assert len(set(cells)) == 9
+    assert session.release(cells[2]) == cells[2]
+    assert session.release(cells[2], viewer="boss") == "김하늘010-7391-8264"
+    with pytest.raises(QueryRefused, match="computed value"):
+        ids(session, f"phone = '{cells[0]}'")
+
+
+def test_a_token_of_another_kind_is_refused(sqlite, open_gate):
+    session = open_gate(sqlite.shared()).session("mina")
+    token = session.query("crm", "select phone from customer").rows[0][0]
+    with pytest.raises(QueryRefused, match="another kind"):
+        ids(session, f"name = '{token}'")
