@@ -1,0 +1,1 @@
+"""Where text lives in each format. A format locates text and takes replacements back."""

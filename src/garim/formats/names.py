@@ -1,0 +1,101 @@
+"""Names of files, sheets and ranges, which cannot hold every character."""
+
+import re
+from collections.abc import Callable
+
+from garim.formats.known import split_name
+from garim.formats.walk import INCIDENTAL, Walk
+from garim.tokens.edits import Edit, edited
+
+_NOT_IN_FILE_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
+_NOT_IN_SHEET_NAME = re.compile(r"[\x00-\x1f/\\:*?\[\]']")
+_TOKEN = re.compile(r"\[([^\[\]]+-\d+)\]")
+_LONGEST_FILE_STEM = 230
+_LONGEST_SHEET_NAME = 31
+
+
+class Names:
+    """Renames within one folder tree, archive or workbook, so that no two names fall together."""
+
+    def __init__(self, walk: Walk) -> None:
+        self._walk = walk
+        self._given: dict[tuple[str, str], str] = {}
+        self._taken: set[tuple[str, str]] = set()
+
+    def path(self, path: str) -> str:
+        """Return a relative path, renamed step by step. It cannot lead out of its folder."""
+        steps = [step for step in re.split(r"[/\\]", path) if step not in ("", ".", "..")]
+        done = "/"
+        for step in steps:
+            done += self._once(done, step, self._file) + "/"
+        return done.strip("/")
+
+    def sheet(self, name: str) -> str:
+        return self._once("sheet", name, self._sheet)
+
+    def is_sheet(self, name: str) -> bool:
+        return ("sheet", name) in self._given
+
+    def identifier(self, name: str) -> str:
+        """Rename a defined name or a table, which formulas write without quotes."""
+        return self._once("identifier", name, self._identifier)
+
+    def _once(self, scope: str, name: str, rename: Callable[[str], tuple[str, str]]) -> str:
+        if (scope, name) not in self._given:
+            stem, extension = rename(name)
+            new, count = stem + extension, 1
+            while (scope, new) in self._taken:
+                count += 1
+                new = f"{stem[:-4] if len(stem) > 27 and scope == 'sheet' else stem}"
+                new += f"_.{count}{extension}" if scope == "identifier" else f"({count}){extension}"
+            self._taken.add((scope, new))
+            self._given[scope, name] = new
+        return self._given[scope, name]
+
+    def _file(self, name: str) -> tuple[str, str]:
+        stem, extension = split_name(name)
+        if "@" in stem and "." not in stem.rpartition("@")[2]:
+            stem, extension = name, ""  # What looked like an extension ends an e-mail address.
+        new = self._edited(stem, as_words(stem), lambda text: _NOT_IN_FILE_NAME.sub("_", text))
+        if new != stem:
+            new = new.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore").strip(". ") or "_"
+        return new, extension
+
+    def _sheet(self, name: str) -> tuple[str, str]:
+        new = self._edited(
+            name, as_words(name), lambda text: _NOT_IN_SHEET_NAME.sub("_", text), " "
+        )
+        if new != name and len(new) > _LONGEST_SHEET_NAME:
+            # A token cut short of its last digit would be someone else's.
+            new = re.sub(r"\d+$", "", new[:_LONGEST_SHEET_NAME])
+        return new, ""
+
+    def _identifier(self, name: str) -> tuple[str, str]:
+        words = re.sub(r"_(?=\d)", "-", name).replace("_", " ")
+        new = self._edited(name, words, lambda text: re.sub(r"\W", "_", text), "_")
+        return "_" + new if new[:1].isdigit() else new, ""
+
+    def _edited(
+        self, name: str, words: str, legal: Callable[[str], str], spacer: str | None = None
+    ) -> str:
+        """With a `spacer`, tokens lose their brackets and are parted from what would join them."""
+        edits = []
+        for start, end, new in self._walk.editor.edits(
+            [words], {0: INCIDENTAL} if spacer == "_" else {}
+        ).get(0, ()):
+            if spacer and (token := _TOKEN.fullmatch(new)):
+                before = spacer if name[start - 1 : start].isalnum() else ""
+                after = spacer if re.match(r"-?[0-9A-Za-z]", name[end:]) else ""
+                new = before + token[1] + after
+            edits.append(Edit(start, end, legal(new)))
+        return edited(name, edits)
+
+
+def as_words(name: str) -> str:
+    """People write `_` in a name for a space, or between digits for a dash."""
+    if "@" in name:
+        return re.sub(r"(?<=[가-힣])_|_(?=[가-힣])", " ", name)
+    dashed = re.sub(r"(?<=\d)_(?=\d{3})", "-", name) if not re.search(r"\d{7}", name) else name
+    return re.sub(
+        r"\[[^\[\]]+-\d+\]|_", lambda found: found[0].replace("_", " ", found[0] == "_"), dashed
+    )

@@ -1,0 +1,61 @@
+"""What a spreadsheet shows for a number, where that could make it a value to hide."""
+
+import re
+from datetime import date, timedelta
+from decimal import Decimal
+
+BUILT_IN_DATES = frozenset([*range(14, 18), 22, *range(27, 32), 34, 35, 36, *range(50, 59)])
+"""The ids of the number formats that show a date, Korean ones included."""
+DATE = "yyyy-mm-dd"
+
+_LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[[^\]]*\]|_.|\*.|(.)', re.DOTALL)
+_CONDITION = re.compile(r"\[<(=?)(\d+)\]")
+_NUMBER = re.compile(r"\d{1,20}(?:\.\d{1,20})?(?:[eE]\+?\d{1,2})?")
+_LAST_SERIAL = 2_958_465
+
+
+def is_date(code: str) -> bool:
+    return bool(
+        re.search("[yd]", "".join(found[3] or "" for found in _LITERAL.finditer(code.lower())))
+    )
+
+
+def is_digit_mask(code: str) -> bool:
+    """Return whether a format lays digits out, as `000-0000-0000` and `00000000000` do."""
+    bare = "".join(found[3] or "" for found in _LITERAL.finditer(code.split(";")[0]))
+    return bare.count("0") + bare.count("#") >= 6 and not re.search(r"[,%Ee?/]|\.[0#]+$", bare)
+
+
+def shown_date(stored: str, from_1904: bool) -> str:
+    if not _NUMBER.fullmatch(stored) or float(stored) > _LAST_SERIAL - 1500:
+        return stored
+    start = date(1904, 1, 1) if from_1904 else date(1899, 12, 30)
+    return (start + timedelta(int(float(stored)))).isoformat()
+
+
+def shown_digits(stored: str, code: str | None = None) -> str:
+    """Return a whole number written out in full, through the digit mask `code` if there is one."""
+    if not _NUMBER.fullmatch(stored) or (number := Decimal(stored)) != int(number):
+        return stored
+    digits = str(int(number))
+    if code is None:
+        return digits
+    shown = []
+    marks = list(_LITERAL.finditer(_section(code, int(number))))
+    first = next((mark for mark in marks if mark[3] in ("0", "#")), None)
+    for mark in reversed(marks):
+        if mark[3] in ("0", "#"):
+            taken = digits if mark is first else digits[-1:]
+            shown.append(taken or mark[3].strip("#"))
+            digits = digits[: len(digits) - len(taken)]
+        else:
+            shown.append(mark[1] or mark[2] or mark[3] or "")
+    return digits + "".join(reversed(shown))
+
+
+def _section(code: str, number: int) -> str:
+    for section in code.split(";"):
+        condition = _CONDITION.search(section)
+        if not condition or number < int(condition[2]) + len(condition[1]):
+            return section
+    return ""

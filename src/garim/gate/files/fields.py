@@ -1,0 +1,77 @@
+"""What a heading, a key or a tag says about the text under it."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+from garim.columns.suggest import suggest_kind
+from garim.formats.walk import AUTHOR
+
+_LONGEST_HEADING = 40
+
+_PLACEHOLDERS = (
+    "합 ?계|소 ?계|총 ?계|총 ?합계?|누 ?계|평 ?균|계|전체|기타|비고|상동|익명|비공개"
+    "|없음|미상|미정|모름|해당 ?없음|미입력|미기재|미확인"
+    "|(?:grand |sub ?)?total|sum|average|n/?a|none|null|nan|unknown|tbd|yes|no|true|false"
+)
+_PROGRAMS = (
+    "openpyxl|python[- ].*|xlsxwriter|apache poi|pptxgenjs|sheetjs|anonymous|unknown.*|owner"
+    "|(?:microsoft (?:office )?|windows |win )?(?:user|사용자)|admin(?:istrator)?|author|만든 이"
+)
+_FILLED = rf"(?!(?i:{_PLACEHOLDERS})$)"
+_NO_AMOUNT = r"(?!\d{1,3}(?:,\d{3})+$)"
+_NO_DATE = r"(?!(?:19|20)\d\d-[01]\d-[0-3]\d(?!\d))"
+
+
+def _digits(least: int) -> str:
+    return rf"{_NO_AMOUNT}(?=(?:\D*+\d){{{least}}}).{{1,80}}"
+
+
+_PERSON = rf"{_FILLED}(?=[^\W\d_]|[(㈜])[^\s@:※]{{1,40}}+(?:\s{{1,4}}[^\s@:]{{1,40}}+){{0,4}}"
+_SHAPES = {
+    "person": _PERSON,
+    "address": rf"{_FILLED}(?![※*]|\w+://|\S+@\S+$)(?=\W*+\w).{{1,300}}",
+    "secret": rf"{_FILLED}(?=\W*+\w).+",
+    "email": r"[^\s@]{1,100}@[^\s@]{1,100}",
+    "phone": rf"(?![^@]*@){_NO_DATE}{_digits(7)}",
+    "birthdate": _digits(4),
+    "plate": _digits(3),
+    "ip": r"[\da-fA-F.:/]{7,49}",
+}
+_OTHER = _NO_DATE + _digits(5)
+# Everything has a `name`, so under that word alone a value must be written as people's are.
+_ANY_NAME = rf"(?![\x00-\x40a-z]\S*$)(?!.*[\d_/]){_PERSON}"
+_WORDY = frozenset({"person", "address", "secret"})
+
+
+class Known(NamedTuple):
+    """`fits` tells a value of `kind` from a total, a placeholder or a note in the same column."""
+
+    kind: str
+    fits: Callable[[str], object]
+
+    @property
+    def wordy(self) -> bool:
+        """Whether almost any words would fit."""
+        return self.kind in _WORDY
+
+
+@lru_cache(maxsize=4096)
+def _known_by(field: str) -> Known | None:
+    if field == AUTHOR:
+        return Known("person", re.compile(rf"(?!(?i:{_PROGRAMS})$){_PERSON}").fullmatch)
+    kind = suggest_kind(field) if field.isprintable() or "\n" in field else None
+    if kind is None:
+        return None
+    shape = _ANY_NAME if field.lower() == "name" else _SHAPES.get(kind, _OTHER)
+    return Known(kind, re.compile(shape, re.DOTALL).fullmatch)
+
+
+def known_by(field: str) -> Known | None:
+    return _known_by(field.strip()) if len(field) <= _LONGEST_HEADING else None
+
+
+def is_filled(text: str) -> bool:
+    """Say whether a cell holds words other than a placeholder such as 없음."""
+    return bool(re.match(_FILLED + r"\w", text.strip()))

@@ -1,0 +1,122 @@
+"""Finds a table's headings: over their columns, under any title, or beside a value in a form."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress, pairwise
+from typing import NamedTuple
+
+from garim.formats.walk import Fields
+from garim.gate.files.fields import Known, is_filled, known_by
+
+_TOP_ROWS = 60
+"""Headings are looked for in this many rows at the top, and in a few after each empty row."""
+_ROWS_AFTER_GAP = 3
+_FORM_REACH = 4
+_DATA = re.compile(r"\d\d|@")
+
+
+class _Cells(NamedTuple):
+    rows: Sequence[int]
+    columns: Sequence[int]
+    texts: Sequence[str]
+
+    def below(self, cell: int) -> Iterator[str]:
+        """Yield the texts in the next few rows of a cell's column."""
+        row = self.rows[cell]
+        for at in range(bisect_right(self.rows, row), bisect_right(self.rows, row + _FORM_REACH)):
+            if self.columns[at] == self.columns[cell]:
+                yield self.texts[at].strip()
+
+
+class TableHeadings:
+    """Follows one table, or several on one sheet. In doubt, a column keeps its heading."""
+
+    def __init__(self, looks_like: Callable[[str, str], bool]) -> None:
+        """`looks_like(kind, text)` says whether the detectors find that kind in `text`."""
+        self._looks_like = looks_like
+        self._over: dict[int, str] = {}
+        self._last_row: int | None = None
+        self._watched = _TOP_ROWS
+        self._widest = 0
+        self._filled_above: set[int] = set()
+        self._may_be_title = False
+
+    def read(self, rows: Sequence[int], columns: Sequence[int], texts: Sequence[str]) -> Fields:
+        cells = _Cells(rows, columns, texts)
+        fields: dict[int, str] = {}
+        done = 0
+        for row in sorted(set(compress(rows, texts))):
+            if self._last_row is not None and row > self._last_row + 1:
+                self._watched, self._widest = max(self._watched, _ROWS_AFTER_GAP), 0
+            self._last_row = row
+            if self._watched:
+                self._watched -= 1
+                start, end = bisect_left(rows, row), bisect_right(rows, row)
+                fields |= self._under_headings(cells, done, start)
+                fields |= self._read_row(cells, start, end)
+                done = end
+        return fields | self._under_headings(cells, done, len(texts))
+
+    def _under_headings(self, cells: _Cells, start: int, end: int) -> dict[int, str]:
+        if not self._over:
+            return {}
+        texts = cells.texts
+        return {
+            at: heading
+            for at, heading in enumerate(map(self._over.get, cells.columns[start:end]), start)
+            if heading and texts[at] and texts[at] != heading
+        }
+
+    def _read_row(self, cells: _Cells, start: int, end: int) -> dict[int, str]:
+        _, columns, texts = cells
+        filled = [at for at in range(start, end) if texts[at].strip()]
+        labels = {at: known for at in filled if (known := known_by(texts[at]))}
+        words_only = not any(_DATA.search(texts[at]) for at in filled)
+        wider = len(filled) > self._widest
+        if (self._may_be_title and len(filled) > 1 and (labels or words_only)) or (
+            not self._widest and words_only and self._ends_the_table(cells, filled)
+        ):
+            self._over = {}
+        # The lower tier of a two-row heading has labels where the upper has none.
+        lower_tier = 2 * len(labels) > len(filled) and not self._filled_above.issuperset(
+            columns[at] for at in labels
+        )
+        beside = {
+            value: texts[label]
+            for label, value in pairwise(filled)
+            if label in labels and value not in labels
+            if self._is_form(cells, label, value, labels[label])
+        }
+        heads = not beside and (wider or lower_tier) and (words_only or not self._over)
+        fields = self._under_headings(cells, start, end) | beside
+        if heads:
+            fields = {at: heading for at, heading in fields.items() if at not in labels}
+            self._over |= {columns[at]: texts[at] for at in labels}
+        self._may_be_title = heads and len(filled) == len(labels) == len(self._over) == 1
+        self._widest = max(self._widest, 0 if beside else len(filled))
+        self._filled_above = {columns[at] for at in filled}
+        return fields
+
+    def _ends_the_table(self, cells: _Cells, filled: list[int]) -> bool:
+        """Say whether a row has words where the table above it had numbers or addresses."""
+        return any(
+            (known := known_by(self._over.get(cells.columns[at], "")))
+            and not known.wordy
+            and is_filled(cells.texts[at])
+            for at in filled
+        )
+
+    def _is_form(self, cells: _Cells, label: int, value: int, known: Known) -> bool:
+        """A label's value is beside it if that looks the part, or if labels run down the page."""
+        text = cells.texts[value].strip()
+        if not known.fits(text):
+            return False
+        if not known.wordy:
+            return self._looks_like(known.kind, f"{cells.texts[label]}: {text}")
+        below = [(it, known_by(it)) for it in cells.below(label)]
+        if any(not other and self._looks_like(known.kind, it) for it, other in below[:1]):
+            return False
+        if any(other and other.kind != known.kind for _, other in below):
+            return True
+        return not self._over and self._looks_like(known.kind, text)
