@@ -41,9 +41,11 @@ def reference(original):
             spans += spelled.read_run(text, *run.span())
     for run in re.finditer(rb"[(+]?0[-0. ()/_*x\xc2\xb7]{4,}[0*x]", outline):
         taken = 0
-        for start, end, _, _, rules in numbers._read(run[0]):
+        for start, end, _, _, sure, rules in numbers._read(run[0]):
             start, end = start + run.start(), end + run.start()
-            if start >= taken and (kind := numbers._kind(data, outline, start, end, rules, None)):
+            kinds = [kind for kind, fits in sure if fits(data, start, end)]
+            kinds += [numbers._kind(data, outline, start, end, rules, None)] if rules else []
+            if start >= taken and (kind := next(iter(kinds), "")):
                 taken = end
                 if kind == "phone" and (extension := numbers._EXTENSION.match(outline, end)):
                     end = extension.end()

@@ -100,6 +100,14 @@ def test_many_texts_give_what_each_gives_alone():
     assert scanner.scan_many([]) == {}
 
 
+def test_a_column_of_few_outlines_gives_what_each_cell_gives_alone():
+    scanner = Scanner(FORMATTED)
+    texts = [text for text in [*PLAIN, *mixtures(300)] if "\0" not in text for _ in range(8)]
+    for column in (texts, [*texts, "a\0b 010-2345-6789"]):
+        expected = {n: spans for n, text in enumerate(column) if (spans := scanner.scan(text))}
+        assert scanner.scan_many(column) == expected
+
+
 def test_many_texts_give_the_names_that_each_gives_alone():
     texts = ["김민수님께 안내", "없음", "김민수님께 안내"]
     assert Scanner().scan_many(texts) == {0: [Span(0, 3, "person")], 2: [Span(0, 3, "person")]}

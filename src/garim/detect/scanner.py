@@ -1,16 +1,16 @@
-"""Every detector behind one call, with overlaps merged."""
+"""Every detector behind one call, with overlaps merged.
+
+`import garim` loads this module, so each detector is imported only by a scanner that uses it.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cache, lru_cache, partial
 from types import MappingProxyType
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from garim.detect.fold import fold, whole_letters
-from garim.detect.formatted.finder import find_formatted
-from garim.detect.joined import Joined
-from garim.detect.names import find_names, find_names_in_each
+from garim.detect.joined import find_in_each
 from garim.detect.span import Detector, Span, new_span
 from garim.errors import DetectorError, InputRefused
 from garim.kinds import PERSONAL
@@ -57,8 +57,7 @@ class Scanner:
                 f"unknown kind {', '.join(sorted(map(repr, unknown)))}; "
                 f"the kinds are {', '.join(kind.name for kind in PERSONAL)}"
             )
-        self._by_shape = find_formatted if self._kinds == FORMATTED else self._of_chosen_kinds
-        self._finds_names = "person" in self._kinds
+        self._finders = _finders(self._kinds)
         self._detectors = tuple(detectors)
         if patterns:
             from garim.detect.patterns import Pattern
@@ -73,11 +72,11 @@ class Scanner:
 
     def scan(self, text: str) -> list[Span]:
         """Return sorted, disjoint spans. Overlapping finds become one span that covers them all."""
-        spans = self._by_shape(text)
+        spans = []
+        for finder in self._finders:
+            spans += finder.find(text)
         for detector in self._detectors:
             spans += _finds(detector, text)
-        if self._finds_names:
-            spans += find_names(text)
         return _merged(spans) if len(spans) > 1 else spans
 
     def scan_many(self, texts: Sequence[str]) -> dict[int, list[Span]]:
@@ -85,22 +84,16 @@ class Scanner:
         if not texts:
             return {}
         found: dict[int, list[Span]] = defaultdict(list)
-        joined = Joined(texts)
-        for start, end, kind in self._by_shape(joined.text):
-            n = joined.index(start)
-            offset = joined.starts[n]
-            found[n].append(new_span((start - offset, end - offset, kind)))
+        for finder in self._finders:
+            for n, span in finder.find_in_each(texts):
+                found[n].append(span)
         for detector in self._detectors:
             suspects = getattr(detector, "suspects", None)
-            indexes = _guarded(detector, suspects, texts) if suspects else range(len(texts))
             # A column repeats its values, so each distinct text is read once.
             find = cache(partial(_finds, detector))
-            for n in indexes:
+            for n in _guarded(detector, suspects, texts) if suspects else range(len(texts)):
                 if spans := find(texts[n]):
                     found[n] += spans
-        if self._finds_names:
-            for n, spans in find_names_in_each(texts).items():
-                found[n] += spans
         return {n: _merged(found[n]) if len(found[n]) > 1 else found[n] for n in sorted(found)}
 
     def settled(self, text: str) -> int:
@@ -109,9 +102,10 @@ class Scanner:
         Only the tail that could still become a value lies after it. The name model reads a whole
         text, so with `person` nothing is settled; with `address`, only finished paragraphs are.
         """
+        from garim.detect.fold import fold, whole_letters
         from garim.detect.formatted.tail import uncertain_from
 
-        if self._finds_names:
+        if "person" in self._kinds:
             return 0
         whole = whole_letters(text)
         folded = fold(whole)
@@ -127,15 +121,38 @@ class Scanner:
             return index if len(fold(text[index - LOOKBEHIND : index]).text) >= _CONTEXT else 0
         return index
 
-    def _of_chosen_kinds(self, text: str) -> list[Span]:
-        spans = []
-        if self._kinds & FORMATTED:
-            spans = [span for span in find_formatted(text) if span.kind in self._kinds]
-        if "address" in self._kinds:
-            from garim.detect.addresses.finder import find_addresses
 
-            spans += find_addresses(text)
-        return spans
+class _Finder(NamedTuple):
+    find: Callable[[str], list[Span]]
+    find_in_each: Callable[[Sequence[str]], Iterable[tuple[int, Span]]]
+
+
+def _finders(kinds: frozenset[str]) -> list[_Finder]:
+    finders = []
+    if kinds & FORMATTED:
+        from garim.detect.formatted.finder import find_formatted, suspects
+
+        def chosen(text: str) -> list[Span]:
+            return [span for span in find_formatted(text) if span.kind in kinds]
+
+        find = find_formatted if kinds >= FORMATTED else chosen
+        finders.append(_Finder(find, lambda texts: find_in_each(find, texts, suspects(texts))))
+    if "address" in kinds:
+        from garim.detect.addresses.finder import find_addresses
+
+        finders.append(
+            _Finder(
+                find_addresses, lambda texts: find_in_each(find_addresses, texts, range(len(texts)))
+            )
+        )
+    if "person" in kinds:
+        from garim.detect.names import find_names, find_names_in_each
+
+        def names_in_each(texts: Sequence[str]) -> Iterable[tuple[int, Span]]:
+            return ((n, span) for n, spans in find_names_in_each(texts).items() for span in spans)
+
+        finders.append(_Finder(find_names, names_in_each))
+    return finders
 
 
 @lru_cache(maxsize=64)

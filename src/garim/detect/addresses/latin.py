@@ -1,145 +1,113 @@
-"""Addresses in Latin, Greek or Cyrillic letters: a street line, then its units and locality."""
+"""Addresses in Latin, Greek or Cyrillic letters: a street line, then its units and locality.
+
+The text round each likely house number becomes one symbol a word (see `latin_words`), and the
+patterns below read those symbols.
+"""
 
 import re
-from functools import cache
+from collections.abc import Iterator
 
-from garim.detect.addresses.latin_words import (
-    AFTER_NAME,
-    ANY_CASE_NAME,
-    BEFORE_NAME,
-    BREAK,
-    CAPITAL,
-    CAPITALISED_STREET,
-    END,
-    LETTER,
-    NAME,
-    NAMES,
-    NEXT_LINE,
-    NUMBER,
-    NUMBERS,
-    ORDINAL,
-    POSTCODE,
-    ROMANISED,
-    STREET,
-    UNIT,
-)
+from garim.detect.addresses.latin_words import COMPOUND_ENDINGS, TELLING, symbols_of
+from garim.detect.joined import BARRIER
 from garim.detect.span import Span
 
-# These patterns take long to compile, and most Korean text never needs them.
-_compiled = cache(re.compile)
+_NAME = "[CASWXBFG]"
+_NAMES = f"(?:d ){{0,2}}{_NAME}(?: (?:d ){{0,2}}{_NAME}){{0,4}}"
+_ANY_CASE = r"[CASWXBFGld]\.?"
+_NUMBERS = "[npz](?: [npz])?"
+_BREAK = "[ ,\n]"
+_UNIT = r"(?:[UV]\.? ?[npzuC]|u)"
+_ADDRESS_UNIT = r"(?:U\.? ?[npzu])"
+_STREET_NAME = f"(?:{_NUMBERS} )?{_NAMES}(?: [npz])?"
+_NUMBERED = f"{_NUMBERS}[ ,]{_NAMES}"
 
-_ANCHOR = re.compile(
-    rf"[0-9](?<![A-Za-z0-9$/-].)(?<![0-9][.,:].)(?:(?<={LETTER} .)|(?<={LETTER}[.,] .)"
-    rf"|(?=[\d/-]{{0,9}}+[A-Za-z]?,? (?:\d{{1,6}} )?(?:{LETTER}|{ORDINAL})))"
+_STREETS = (
+    f"{_NUMBERS}[ ,](?:{_NAME} ){{1,4}}[SWX]",
+    f"{_NUMBERS} (?:[ld] ){{1,3}}[SX]",
+    rf"(?:{_NUMBERS}[ ,])?[BX]\.? {_NAMES}[ ,]{_NUMBERS}",
+    rf"{_NUMBERS}[ ,][BX]\.? {_NAMES}",
+    rf"(?:{_NUMBERS} )?(?:{_NAME} ){{0,2}}(?:G|{_NAME} F\.?)[ ,]{_NUMBERS}",
+    f"{_NUMBERS}[ ,]G",
+    f"c{_STREET_NAME} & {_STREET_NAME}",
+    # With no word for "street", what stands before or after has to show that it is an address.
+    rf"(?:{_NUMBERED}(?: {_NUMBERS})?|{_NAMES} {_NUMBERS}(?: {_NAMES})?)\.?(?={_BREAK}{_ADDRESS_UNIT})",
+    rf"{_NUMBERS}(?: {_ANY_CASE}){{1,4}} [npz]\.?(?={_BREAK}{_ADDRESS_UNIT})",
+    f"{_NUMBERED}(?=,{_NAMES}[ ,]A[ ,][zq])",
+    f"{_NUMBERED} [npz](?=\n(?:[CAGdnl]{_BREAK}){{1,8}}z)",
+    f"(?<=I)(?:{_NUMBERED}(?: {_NUMBERS})?|{_NAMES}[ ,]{_NUMBERS})",
+    f"(?<=i){_NUMBERED}(?: {_NUMBERS}|(?=[,\n]))",
+    f"(?<=I){_NUMBERS}(?: l){{1,3}}(?: [npz])?(?=[,\n])",
+    f"(?<=i){_NUMBERS}(?: l){{1,3}} [npz](?=[,\n])",
+    f"(?:[npz] )?u(?=(?: {_NAMES})?{_BREAK}{_ADDRESS_UNIT}|[,\n]{_NAMES}[ ,]A[ ,][zq])",
 )
-_BOX = r"(?i:p\.? ?o\.? box|post office box)"
-_LINE = r"[^\n\0]{0,40}"
-
-_NUMBER_FIRST = (
-    rf"{NUMBERS},? (?:(?:{NAME} ){{1,4}}(?:{STREET}|{CAPITALISED_STREET})"
-    rf"|(?:{ANY_CASE_NAME} ){{1,3}}{STREET}|Broadway|{ROMANISED}|{_BOX} \d{{1,6}}"
-    rf"|{BEFORE_NAME} {NAMES}(?:,? {NUMBERS})?"
-    # With no word for "street", what follows has to show that this is an address.
-    rf"|{NAMES}(?: (?:{AFTER_NAME} )?{NUMBERS}\.?)?"
-    rf"(?={BREAK}(?i:apt\.?|apartment|suite|ste\.?|unit) ?#?\d|, {NAME}[^,\n\0]{{0,24}},? [A-Z]{{2}},? \d{{5}}(?!\d)"
-    rf"|(?<=\d),? ?\r?\n{CAPITAL}(?:{_LINE}\n){{0,2}}{_LINE}(?<![\d-])\d{{5}}(?![\d-]))"
-    rf"|(?:{ANY_CASE_NAME} ){{1,4}}{NUMBER}(?={BREAK}(?:apt\.?|suite) \d)){END}"
+_STREET = re.compile(
+    f"(?:{_UNIT}{_BREAK}){{0,2}}(?:{'|'.join(_STREETS)})"
+    rf"(?:\.(?=,| [AUVu]))?(?: {_NAMES}(?={_BREAK}{_UNIT}))?(?:\.?{_BREAK}{_UNIT}){{0,3}}"
 )
-# The next two end where the house number starts.
-_NAME_FIRST = (
-    rf"(?<!{LETTER})(?:(?:{NUMBER} )?(?:{BEFORE_NAME} {NAMES},?|{ROMANISED},?|{_BOX}"
-    rf"|(?:{NAME} ){{0,2}}(?:{CAPITAL}(?:{LETTER}|-){{2,24}}|{NAME} ){AFTER_NAME})) \Z"
-)
-_STREET_WORD_BEFORE = (
-    rf"(?:{BEFORE_NAME} [^\d\n\0]{{2,48}}|{AFTER_NAME}|-(?:ro|daero|gil|dong),?|(?i:box)) \Z"
-)
-_MILITARY = (
-    r"(?i)(?<![a-z])(?:(?:psc|cmr|unit) \d{1,5},? box \d{1,5}|us(?:s|ns|nv|cgc) [^\s\0]{1,24})"
-    r",?\s{1,2}[afd]po,? a[aep] \d{5}(?:-\d{4})?"
-)
-_INTRODUCTION = (
-    r"(?:(?i:address(?: of [^\n\0]{1,40}? is| is| to)?|addr|located at"
-    r"|(?:live[sd]?|living|resid(?:es?|ing)) (?:at|in|on)"
-    r"|(?P<weak>(?:meet (?:me|you|us)|office is|arrived) at"
-    r"|(?:ship(?:ped)?|deliver(?:ed)?|sen[dt]|mail(?:ed)?|return|moved?)(?: it| them)? to))|주소[는가]?)"
-    r"[\"':= ]{1,12}\n?"
-)
-_INTRODUCED = rf"(?P<number>{NUMBERS},? )?{NAMES}(?(number)(?: {NUMBERS})?|,? {NUMBERS})"
-_INTRODUCED_IN_LOWER_CASE = (
-    rf"{NUMBERS} (?:{ANY_CASE_NAME} ){{0,2}}{ANY_CASE_NAME}(?: {NUMBER})?(?=[,\n])"
-)
-_NAMES_BEFORE = rf"(?<!{LETTER})(?:{NUMBER} )?{NAMES} \Z"
-_HOUSE = re.compile(rf"{NUMBERS}(?:\.(?=\s{{1,3}}(?:Apt|Suite)))?")
-_YEAR = re.compile(r"(?i:(?<=\bin )|(?<=\bthe ))(?:19|20)\d\d (?!\d)")
-_HOUSE_AND_UNIT = rf"{NUMBERS}\.?(?: {NAMES})?(?={BREAK}(?i:apt\.?|suite) \d)"
-_UNIT_BEFORE = rf"(?<![^\W_]){UNIT}(?:,? {UNIT})?(?:,? | ?, ?\n)\Z"
-_STREET_NAME = rf"(?:{NUMBERS} )?{NAMES}(?: {NUMBER})?"
-_CORNER = rf"(?:[Tt]he )?corner of {_STREET_NAME} (?:and|&) {_STREET_NAME}"
-
-_UNITS = rf"(?:\.(?=,| {UNIT}| [NSEW]{{1,2}}{END}))?(?: {NAMES}(?={BREAK}{UNIT}))?(?:{BREAK}{UNIT}){{0,3}}"
-_PLACE = rf"(?:(?:(?!in |of |to |on |at |by |for |and ){LETTER}{{2,3}} )?{POSTCODE}|{NAMES}(?!\d|{LETTER})|\({NAME}\))"
+_PLACE = rf"(?:{_NAMES}|\({_NAME}\)|(?:l )?[pzq](?! [npz])|(?<=[CA] )n n(?! [npz]))"
 # A further line joins the address only if it is all place names, or goes on to a postcode.
-_LOCALITY = (
-    rf"(?:,? {_PLACE}(?![:@]|\.\w)|{NEXT_LINE}(?:{_PLACE}(?:,? {_PLACE}){{0,5}}"
-    rf"(?:(?<=\d)|(?= ?(?:[\r\n\0?,]|\.(?!\w)|\Z)| [a-z]{{2,4}} ))|(?<=, )\w{{1,3}}(?=\n))){{0,7}}"
+_LOCALITY = re.compile(
+    rf"(?:[ ,]{_PLACE}|\n(?:{_PLACE}(?:[ ,]{_PLACE}){{0,5}}(?:(?<=[pzqn])|(?![ :]|\?.)|(?= \?))|[nl](?=\n[pz]))){{0,7}}"
 )
-_LOWER_CASE_LOCALITY = (
-    r"(?:(?:,? |\n[ ,]{0,2}(?=[^\n:\0]{1,30}(?:[\n.\0]|\Z)))"
-    rf"(?:{POSTCODE}|(?![A-Z]){ANY_CASE_NAME})){{0,6}}"
+_LOWER_CASE_LOCALITY = re.compile(r"(?:[ ,][ldpzq]|\n[ldpzq](?=(?:[ ,][ldpzq])*(?:[\n.]|$))){0,6}")
+_MILITARY = re.compile(
+    r"(?<![a-z])(?:(?:psc|cmr|unit) \d{1,5},? box \d{1,5}|us(?:s|ns|nv|cgc) [^\s\0]{1,24})"
+    r",?\s{1,2}[afd]po,? a[aep] \d{5}(?:-\d{4})?",
+    re.IGNORECASE,
 )
-_REACH = 72
+_BOX = re.compile(r"(?:p\.? ?o\.?|post office) box \d{1,6}", re.IGNORECASE)
+
+_LETTER = "[A-Za-zÀ-ӿ]"
+_BESIDE_A_WORD = re.compile(
+    rf"[0-9](?<![A-Za-z0-9$/-].)(?<![0-9][.,:].)(?:(?<={_LETTER} .)|(?<={_LETTER}[.,] .)"
+    rf"|(?=[\d/-]{{0,9}}+[A-Za-z]?,? (?:\d{{1,6}} )?(?:{_LETTER}|\d+[snrt][tdh])))"
+)
+_POSTCODE = re.compile(r"[A-Za-z\n,] \d{5}(?![\d,.]\d)")
+_WORD = re.compile(r"[^\W\d_]+")
+_NEAR, _BEFORE, _AFTER = 40, 80, 160
 
 
 def find_latin(text: str) -> list[Span]:
     """Return the addresses in folded text that are not written in Korean."""
     spans = []
-    done = 0
-    for anchor in _ANCHOR.finditer(text):
-        if anchor.start() >= done and (street := _street_line(text, anchor.start())):
-            start, end = street
-            if unit := _compiled(_UNIT_BEFORE).search(text, max(0, start - 24), start):
-                start = unit.start()
-            done = _with_locality(text, start, end)
-            spans.append(Span(start, done, "address"))
-    for form, signs in ((_CORNER, ["corner of "]), (_MILITARY, ["PO A", "PO, A", "po a"])):
-        if any(sign in text for sign in signs):
-            spans += [Span(*match.span(), "address") for match in _compiled(form).finditer(text)]
+    for first, last in _stretches(text):
+        symbols, offsets = symbols_of(text, first, last)
+        end = 0
+        while street := _STREET.search(symbols, end):
+            start, end = street.span()
+            in_lower_case = text[offsets[start] : offsets[end]].islower()
+            locality = (_LOWER_CASE_LOCALITY if in_lower_case else _LOCALITY).match(symbols, end)
+            end = locality.end() if locality else end
+            spans.append(Span(offsets[start], offsets[end], "address"))
+        lowered = text[first:last].lower()
+        for form, sign in ((_MILITARY, "po"), (_BOX, " box ")):
+            if sign in lowered:
+                spans += [
+                    Span(*post.span(), "address") for post in form.finditer(text, first, last)
+                ]
     return spans
 
 
-def _street_line(text: str, digit: int) -> tuple[int, int] | None:
-    """Return the street line that holds the number at `digit`."""
-    house = _HOUSE.match(text, digit)
-    if not house or _YEAR.match(text, digit):
-        return None
-    first = max(0, digit - _REACH)
-    if _compiled(_STREET_WORD_BEFORE).search(text, first, digit) and (
-        name := _compiled(_NAME_FIRST).search(text, first, digit)
-    ):
-        return name.start(), house.end()
-    if street := _compiled(_NUMBER_FIRST).match(text, digit):
-        return street.span()
-    if (unit := _compiled(_HOUSE_AND_UNIT).match(text, digit)) and (
-        name := _compiled(_NAMES_BEFORE).search(text, first, digit)
-    ):
-        return name.start(), unit.end()
-    for introduction in _compiled(_INTRODUCTION).finditer(text, first, digit):
-        for form in (_INTRODUCED, _INTRODUCED_IN_LOWER_CASE):
-            street = _compiled(form).match(text, introduction.end())
-            if street and street.end() > digit:
-                # "Sent to 300 Customers" is no address, unless a second number or a place follows.
-                goes_on = street[0][-1].isdigit() or text.startswith((",", "\n"), street.end())
-                return (
-                    street.span()
-                    if not introduction["weak"] or (goes_on and street.start() == digit)
-                    else None
-                )
-    return None
-
-
-def _with_locality(text: str, start: int, end: int) -> int:
-    locality = _LOWER_CASE_LOCALITY if text[start:end].islower() else _LOCALITY
-    for more in (_UNITS, locality):
-        if match := _compiled(more).match(text, end):
-            end = match.end()
-    return end
+def _stretches(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the parts of `text` that lie round a number with a sign of an address near it."""
+    first = last = 0
+    for number in _BESIDE_A_WORD.finditer(text):
+        at = number.start()
+        start = max(text.rfind(BARRIER, max(0, at - _BEFORE), at) + 1, at - _BEFORE)
+        barrier = text.find(BARRIER, at, at + _AFTER)
+        end = barrier if barrier >= 0 else min(len(text), at + _AFTER)
+        near = text[max(start, at - _NEAR) : min(end, at + _NEAR)]
+        if (
+            TELLING.isdisjoint(_WORD.findall(near.lower()))
+            and not _POSTCODE.search(near)
+            and not text[start:at].rstrip(", ").lower().endswith(COMPOUND_ENDINGS)
+            and "-ro" not in near
+        ):
+            continue
+        if start > last:
+            if last:
+                yield first, last
+            first = start
+        last = end
+    if last:
+        yield first, last

@@ -3,12 +3,15 @@
 Both read the text's outline, and hand each place to the code that knows that kind of value.
 """
 
+from collections.abc import Sequence
+
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from garim.detect.fold import ODD_OPENINGS, fold
 from garim.detect.formatted import birthdates, codes, emails, secrets, spelled, tables
 from garim.detect.formatted.cue import OUTLINE
-from garim.detect.formatted.numbers import find_numbers
+from garim.detect.formatted.numbers import find_numbers, may_hold_number
+from garim.detect.joined import BARRIER
 from garim.detect.span import Span
 
 CUES = (*emails.CUES, *birthdates.CUES, *codes.CUES, *secrets.CUES, *tables.CUES)
@@ -17,6 +20,8 @@ _WORDS = [
     *((word, None) for word in spelled.HINTS),
     *((word, cue.read) for cue in CUES for word in cue.words),
 ]
+_LONG = 16_384
+_SAMPLE = 1000
 _ODD = len(ODD_OPENINGS)
 _READERS = [(0, None)] * _ODD + [(len(word), read) for word, read in _WORDS]
 _find_cues = BytesAhoCorasick(
@@ -27,16 +32,18 @@ _find_cues = BytesAhoCorasick(
 def find_formatted(text: str, folded: bool = False) -> list[Span]:
     """Return the formatted values in `text`, in any order and perhaps overlapping.
 
-    Text that is not `folded` already is folded only if the pass for cues shows that it needs it.
+    Text that is not `folded` already is folded only if the pass for cues shows that it needs it,
+    or if it is long and its beginning does.
     """
+    if len(text) > _LONG and not folded and fold(head := text[: len(text) // 16]).text != head:
+        return _after_folding(text)
     data = text.encode("utf-8", "replace")
     outline = data.translate(OUTLINE)
     cues = _find_cues(outline, True)
     if not cues:
         return find_numbers(text, data, outline)
     if not folded and min(cues)[0] < _ODD:
-        plain = fold(text)
-        return plain.unfold(find_formatted(plain.text, True))
+        return _after_folding(text)
     spans = find_numbers(text, data, outline)
     hints = []
     byte = end = 0
@@ -54,3 +61,27 @@ def find_formatted(text: str, folded: bool = False) -> list[Span]:
         else:
             hints.append(end - 1)
     return spans + spelled.find_spelled(text, hints) if hints else spans
+
+
+def suspects(texts: Sequence[str]) -> Sequence[int]:
+    """Return the indexes of the texts that may hold a formatted value.
+
+    A column of dates or codes has few outlines, and each is ruled out once for all its cells.
+    """
+    everything = range(len(texts))
+    if len(texts) < 16 or len(set(_outlines(texts[:_SAMPLE]))) * 4 > min(len(texts), _SAMPLE):
+        return everything
+    outlines = _outlines(texts)
+    if len(outlines) != len(texts):
+        return everything  # A text holds a barrier of its own.
+    live = {shape for shape in set(outlines) if _find_cues(shape) or may_hold_number(shape)}
+    return [n for n, shape in enumerate(outlines) if shape in live] if live else []
+
+
+def _outlines(texts: Sequence[str]) -> list[bytes]:
+    return BARRIER.join(texts).encode("utf-8", "replace").translate(OUTLINE).split(BARRIER.encode())
+
+
+def _after_folding(text: str) -> list[Span]:
+    plain = fold(text)
+    return plain.unfold(find_formatted(plain.text, folded=True))

@@ -45,6 +45,9 @@ _WORDS = {
         version ver build firmware amount total balance price count transaction txn timestamp ts
         time date epoch size bytes""",
 }
+LABELS = ("", *_WORDS)
+"""All that a label can say."""
+
 _NUMBER_WORDS = {False: ("_번호",), True: ("_number", "_num", "_no")}
 _IDENTIFIED = ("_id",)
 

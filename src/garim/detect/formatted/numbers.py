@@ -5,12 +5,13 @@ Offsets count bytes of UTF-8 until a span is made.
 """
 
 import re
+from bisect import bisect
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from garim.detect.formatted.cue import OUTLINE
-from garim.detect.formatted.labels import CODE, NUMBER, OTHER, label_after, label_at
-from garim.detect.formatted.layouts import LABELLED, LAYOUTS, STRONG, SURE
+from garim.detect.formatted.labels import CODE, LABELS, NUMBER, OTHER, label_after, label_at
+from garim.detect.formatted.layouts import LABELLED, LAYOUTS, LIKELY, SURE, Layout
 from garim.detect.span import Span, new_span
 
 _runs = re.compile(rb"0[-0. ()/_*x\xc2\xb7]{4,}[0*x]").finditer
@@ -34,10 +35,10 @@ FORMS = (
     r"[(+]?\d[-\d. ()/_*x·]{4,}[\d*x][ (~-]{0,2}[가-힣a-z]{0,8}(?:\.? ?\d*| ?[가-힣]{0,2})",
 )
 
-# A layout ready to run: its kind, `unless`, `value` compiled, and `check`.
-_Rule = tuple[str, frozenset[str] | None, Callable[..., object], Callable[[bytes], bool] | None]
-# Where a possible number starts and ends in its run, in bytes and in characters, and its rules.
-_Reading = tuple[int, int, int, int, tuple[_Rule, ...]]
+_Test = Callable[[bytes, int, int], object]
+# Where a possible number starts and ends in its run, in bytes and then in characters, the layouts
+# that need no context, and the rest.
+_Reading = tuple[int, int, int, int, tuple[tuple[str, _Test], ...], "_InContext | None"]
 
 
 def find_numbers(text: str, data: bytes, outline: bytes, given: str | None = None) -> list[Span]:
@@ -48,27 +49,42 @@ def find_numbers(text: str, data: bytes, outline: bytes, given: str | None = Non
     spans = []
     taken = index = last = 0
     for run in _runs(outline):
-        passed = last
+        limit = index - last
         first, last = run.span()
         # Searching for the run itself is much quicker than counting the characters before it.
         written = data[first:last].decode()
-        offset = text.find(written, index, index + last - passed)
+        offset = text.find(written, index, limit + last)
         index = offset + len(written)
         if first:
             first -= 1  # A number may open with + or (.
             offset -= 1
-        shape = outline[first:last]
-        for start, end, opens, closes, rules in (_readings if last - first < _LONGEST else _read)(
-            shape
-        ):
+        read = _readings if last - first < _LONGEST else _read
+        for start, end, opens, closes, sure, rules in read(outline[first:last]):
             start += first
+            if start < taken:
+                continue
             end += first
-            if start >= taken and (kind := _kind(data, outline, start, end, rules, given)):
-                taken = end
-                if kind == "phone" and outline[end : end + 1] in b" xe~":
-                    closes += len(more[0]) if (more := _EXTENSION.match(outline, end)) else 0
-                spans.append(new_span((offset + opens, offset + closes, kind)))
+            for kind, fits in sure:
+                if fits(data, start, end):
+                    break
+            else:
+                if not rules or not (kind := _kind(data, outline, start, end, rules, given)):
+                    continue
+            taken = end
+            if kind == "phone" and (extension := _EXTENSION.match(outline, end)):
+                closes += len(extension[0])
+            spans.append(new_span((offset + opens, offset + closes, kind)))
     return spans
+
+
+def may_hold_number(outline: bytes) -> bool:
+    """Say whether any text with this outline could hold a personal number."""
+    for run in _runs(outline):
+        first = max(0, run.start() - 1)
+        for start, end, _, _, sure, rules in _read(outline[first : run.end()]):
+            if sure or (rules and rules[_label(outline, first + start, first + end)]):
+                return True
+    return False
 
 
 def read_labelled(text: str, label: str) -> list[Span]:
@@ -78,27 +94,37 @@ def read_labelled(text: str, label: str) -> list[Span]:
 
 
 def _kind(
-    data: bytes, outline: bytes, start: int, end: int, rules: tuple[_Rule, ...], given: str | None
-) -> str | None:
-    """Return the kind of the first rule that holds. The words nearby are read only when needed."""
-    label = given
-    for kind, unless, fits, check in rules:
-        if unless is not LABELLED:
-            if not fits(data, start, end):
-                continue
-            if unless is SURE:
-                return kind
-            if check and not check(data[start:end].translate(None, _NOT_DIGITS)):
-                continue
-        if label is None:
-            label = _label(outline, start, end)
-        if unless is not LABELLED:
-            if label not in unless:
-                return "account" if label == "account" and unless is not STRONG else kind
-        elif label == kind or (label is NUMBER and kind == "phone" and b"-" in data[start:end]):
-            if fits(data, start, end):
-                return kind
-    return None
+    data: bytes, outline: bytes, start: int, end: int, rules: "_InContext", label: str | None
+) -> str:
+    """Return the kind of the first layout that fits the number under its label, or ""."""
+    for kind, fits, check in rules[_label(outline, start, end) if label is None else label]:
+        if fits(data, start, end) and (
+            not check or check(data[start:end].translate(None, _NOT_DIGITS))
+        ):
+            return kind
+    return ""
+
+
+class _InContext(dict[str, list[tuple[str, _Test, Callable[[bytes], bool] | None]]]):
+    """For each label, those of one shape's layouts that can hold beside it."""
+
+    def __init__(self, layouts: list[Layout], hyphenated: bool) -> None:
+        for label in LABELS:
+            self[label] = [
+                (_named(layout, label), _test(layout), layout.check)
+                for layout in layouts
+                if (label not in layout.unless if layout.unless else label == layout.kind)
+                or (label is NUMBER and layout.kind == "phone" and hyphenated)
+            ]
+
+
+def _named(layout: Layout, label: str) -> str:
+    """Banks number accounts in every way, so the word for one outweighs a merely likely form."""
+    return "account" if label == "account" and layout.unless is LIKELY else layout.kind
+
+
+def _test(layout: Layout) -> _Test:
+    return re.compile(layout.value.encode()).match
 
 
 def _label(outline: bytes, start: int, end: int) -> str:
@@ -114,6 +140,7 @@ def _label(outline: bytes, start: int, end: int) -> str:
 def _read(run: bytes) -> Iterator[_Reading]:
     """Yield each stretch of whole words that has a known layout, leftmost and longest first."""
     words = list(_WORD.finditer(run))
+    dots = [dot.start() for dot in re.finditer(_DOT, run)]
     for n, word in enumerate(words):
         if not word["date"]:
             start = word.start()
@@ -124,9 +151,10 @@ def _read(run: bytes) -> Iterator[_Reading]:
                 ends.append(later.end())
             for end in reversed(ends):
                 first = start + (run[start] == ord("(") and b")" not in run[start:end])
-                if rules := _rules(run[first:end], n > 2):
-                    opens = first - run.count(_DOT, 0, first)
-                    yield first, end, opens, end - run.count(_DOT, 0, end), rules
+                sure, rules = _rules(run[first:end], n > 2)
+                if sure or rules:
+                    opens, closes = first - bisect(dots, first - 1), end - bisect(dots, end - 1)
+                    yield first, end, opens, closes, sure, rules
 
 
 @lru_cache(maxsize=8192)
@@ -135,12 +163,17 @@ def _readings(run: bytes) -> tuple[_Reading, ...]:
 
 
 @lru_cache(maxsize=8192)
-def _rules(outline: bytes, far_from_words: bool) -> tuple[_Rule, ...]:
+def _rules(
+    outline: bytes, far_from_words: bool
+) -> tuple[tuple[tuple[str, _Test], ...], _InContext | None]:
     shape = outline.decode().replace("·", ".")
     if shape[0] == "+" and ")" in shape.partition("(")[0]:
         shape = f"({shape}"  # The bracket of "(+82) 10" lies before the run.
-    return tuple(
-        (layout.kind, layout.unless, re.compile(layout.value.encode()).match, layout.check)
-        for pattern, layout in _SHAPES
-        if not (far_from_words and layout.unless is LABELLED) and pattern.fullmatch(shape)
-    )
+    layouts = [layout for pattern, layout in _SHAPES if pattern.fullmatch(shape)]
+    sure = tuple((layout.kind, _test(layout)) for layout in layouts if layout.unless is SURE)
+    others = [
+        layout
+        for layout in layouts
+        if layout.unless or (layout.unless is LABELLED and not far_from_words)
+    ]
+    return sure, _InContext(others, "-" in shape) if others else None
