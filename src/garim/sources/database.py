@@ -127,5 +127,16 @@ class Reader:
             # Their protocol carries one result at a time.
             with self._database.reading(self._seconds) as other:
                 return other.still_defines(relations)
+        if self.dialect.name != "sqlite":
+            return self._defines(relations)
+        [(version,)] = self.fetch("PRAGMA schema_version")
+        if self._connection.verified[0] != version:
+            self._connection.verified = (version, set())
+        verified = self._connection.verified[1]
+        if not verified.issuperset(relations) and self._defines(relations):
+            verified.update(relations)
+        return bool(verified.issuperset(relations))
+
+    def _defines(self, relations: Collection[Relation]) -> bool:
         places = {(relation.schema, relation.name) for relation in relations}
         return set(catalog.relations_named(self.fetch, self.dialect, places)) == set(relations)

@@ -1,6 +1,5 @@
 """How each engine is opened, made read-only, limited in time and given parameters."""
 
-import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
@@ -10,6 +9,7 @@ from typing import Any
 from sqlalchemy import URL, create_engine
 
 from garim.errors import PolicyError
+from garim.sources.sqlite_files import SqliteFile
 from garim.sql.dialects import Dialect
 
 _DRIVERS = {
@@ -21,7 +21,6 @@ _DRIVERS = {
 """SQLAlchemy's backend, the driver, and the extra that installs it."""
 
 _CONNECT_SECONDS = 10
-_SQLITE_LONGEST_CELL = 256 << 20
 _MYSQL_MODES = frozenset({"ONLY_FULL_GROUP_BY", "ALLOW_INVALID_DATES"})
 """The modes that are kept. Others change how text is read, even where a string ends."""
 
@@ -29,7 +28,8 @@ _MYSQL_MODES = frozenset({"ONLY_FULL_GROUP_BY", "ALLOW_INVALID_DATES"})
 def opener(url: URL, dialect: Dialect) -> tuple[Callable[[], Any], Callable[[], None]]:
     """A function that lends a DB-API connection until its `close`, and one that ends them all."""
     if dialect.name == "sqlite":
-        return lambda: _open_sqlite(url), lambda: None
+        file = SqliteFile(Path((url.database or "").removeprefix("file:")))
+        return file.open, file.close
     backend, driver, extra = _DRIVERS[dialect.name]
     if find_spec(driver) is None:
         raise PolicyError(f"this database needs {driver}; install Garim with its [{extra}] extra")
@@ -50,17 +50,6 @@ def opener(url: URL, dialect: Dialect) -> tuple[Callable[[], Any], Callable[[], 
     return engine.raw_connection, engine.dispose
 
 
-def _open_sqlite(url: URL) -> sqlite3.Connection:
-    # Opened anew each time, since a kept handle would go on reading a file that was replaced.
-    file = Path((url.database or "").removeprefix("file:")).absolute()
-    connection = sqlite3.connect(
-        f"{file.as_uri()}?mode=ro", uri=True, isolation_level=None, check_same_thread=False
-    )
-    connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _SQLITE_LONGEST_CELL)
-    connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-    return connection
-
-
 def begin(connection: Any, dialect: Dialect, seconds: float) -> None:
     """Start a transaction in which the database itself refuses a write and stops in time."""
     milliseconds = max(1, round(seconds * 1000))
@@ -69,7 +58,7 @@ def begin(connection: Any, dialect: Dialect, seconds: float) -> None:
         case "sqlite":
             deadline = time.monotonic() + seconds
             connection.set_progress_handler(lambda: time.monotonic() > deadline, 20_000)
-            statements = ["PRAGMA query_only = ON", "BEGIN"]
+            statements = ["BEGIN"]
         case "postgres":
             statements = [
                 "SET TRANSACTION READ ONLY; SET LOCAL standard_conforming_strings = on; "

@@ -4,6 +4,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -103,6 +104,17 @@ def test_a_schema_that_changed_since_it_was_cached_does_not_leak(engine, open_ga
     assert session.query("crm", "select * from contract").columns == ["id", "customer_id", "note"]
     engine.run(url, "create table fresh (n int)")
     assert session.query("crm", "select n from fresh").rows == []
+
+
+def test_a_replaced_file_is_read_and_not_the_old_one(sqlite, open_gate):
+    url = sqlite.create("create table t (x); insert into t values ('old')")
+    other = sqlite.create(
+        "create table customer (name); create view t as select name x from customer; insert into customer values ('new')"
+    )
+    session = open_gate(url).session("mina")
+    assert session.query("crm", "select x from t").rows == [("old",)]
+    Path(other[10:]).replace(url[10:])
+    assert session.query("crm", "select x from t").rows == [("[PERSON-1]",)]
 
 
 def test_a_generated_column_is_as_protected_as_what_it_reads(engine, open_gate):
