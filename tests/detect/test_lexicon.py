@@ -1,11 +1,13 @@
 import unicodedata
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from garim.detect import lexicon
+from garim.detect import lexicon, lexicon_crowd
 from garim.detect.lexicon import Lexicon
+from garim.detect.lexicon_index import Finder
 
 VALUES = {
     "person": [
@@ -90,11 +92,23 @@ def test_bytes_that_straddle_two_characters_are_no_match():
     assert Lexicon({"value": ["\uacb0\uacb0"]}).detect("\uacac\ub0ac\ub000") == []
 
 
-def test_a_large_lexicon_lists_no_other_spacings(monkeypatch):
-    monkeypatch.setattr(lexicon, "RESPELLED_UP_TO", 1)
-    assert (
-        marked("김 민수, 박서준", Lexicon({"person": ["김민수", "박서준"]})) == "김 민수, ⟦박서준⟧"
-    )
+with patch.object(lexicon, "CROWD", 1):
+    CROWDED = Lexicon(VALUES)
+    with patch.object(lexicon_crowd, "CrowdFinder", lambda keys, numbers, _: Finder(keys, numbers)):
+        BY_AUTOMATON = Lexicon(VALUES)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "⟦김민수⟧는 ⟦김민수⟧보험료, 고객⟦김민수⟧, 오늘⟦김민수⟧님, 전⟦김민수⟧입니다",
+        "이미지를 ⟦이미지⟧ 님께, 수정산서가",
+        "이준은 ⟦이준⟧ 님과 담당자⟦이준⟧입니다",
+        "성명: ⟦이상⟧, 이상 없음",
+    ],
+)
+def test_among_very_many_names_doubtful_ones_need_evidence(case):
+    assert marked(unmarked(case), CROWDED) == case
 
 
 def test_one_string_in_place_of_a_collection_is_refused():
@@ -140,19 +154,19 @@ TEXTS = st.builds(
 )
 
 
-def check_every_cut(text):
-    final = KNOWN.detect(text)
+def check_every_cut(text, known=KNOWN):
+    final = known.detect(text)
     for cut in range(len(text) + 1):
-        index = KNOWN.settled(text[:cut])
-        early = [span for span in KNOWN.detect(text[:cut]) if span.start < index]
+        index = known.settled(text[:cut])
+        early = [span for span in known.detect(text[:cut]) if span.start < index]
         assert early == [span for span in final if span.start < index]
         assert all(span.end <= index for span in early)
 
 
 @settings(max_examples=300, deadline=None)
-@given(TEXTS)
-def test_what_is_settled_never_changes(text):
-    check_every_cut(text)
+@given(TEXTS, st.sampled_from([KNOWN, CROWDED]))
+def test_what_is_settled_never_changes(text, known):
+    check_every_cut(text, known)
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
@@ -174,3 +188,23 @@ def test_thirty_two_characters_of_left_context_are_enough(earlier, later):
     assert [s[:2] for s in KNOWN.detect(text) if s.start >= start] == [
         span for span in near if span[0] >= start
     ]
+
+
+CUES = [*'(,;|"*= \t[0', "님", "고객", "담당자", "선생님", "께", "군", ", 010", "(서명)", "이름은"]
+
+
+@settings(max_examples=600)
+@given(
+    st.lists(
+        st.sampled_from(["이상", "이준", "김민수", "이미지"] * 4 + CUES + PIECES[-30:]), max_size=9
+    ).map("".join)
+)
+def test_a_crowd_drops_only_matches_that_the_rules_refuse(text):
+    with patch.object(lexicon_crowd, "FEW", 0):
+        assert CROWDED.detect(text) == BY_AUTOMATON.detect(text)
+
+
+@pytest.mark.parametrize("copies", [1, 90])
+def test_a_crowd_finds_what_the_automaton_finds(copies):
+    text = unmarked("\n".join(CASES)) * copies
+    assert CROWDED.detect(text) == BY_AUTOMATON.detect(text) != []

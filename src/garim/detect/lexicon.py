@@ -3,22 +3,26 @@
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import TYPE_CHECKING
 
 from garim.detect import lexicon_rules as rules
 from garim.detect.fold import fold
 from garim.detect.joined import Joined
-from garim.detect.lexicon_index import Index
+from garim.detect.lexicon_index import Finder, Prefixes, comparable
 from garim.detect.span import Span, new_span
 
-RESPELLED_UP_TO = 50_000
-"""Up to this many values, other spacings of each are listed too. That triples the memory."""
+if TYPE_CHECKING:
+    from garim.detect.lexicon_crowd import CrowdFinder
+
+CROWD = 50_000
+"""Past this many values, chance matches are common, so doubtful names need more evidence.
+
+Other spacings of each value are then no longer listed, which would triple the memory.
+"""
 
 _GROUPED_NUMBER = re.compile("[0-9]{2,}(?:[-. ][0-9]+){1,5}")
-
-
-def _lower(text: str) -> str:
-    """Return `text` in lower case, character for character."""
-    return text.replace("İ", "i").lower().replace("ς", "σ")
 
 
 def _keys(values: Mapping[str, Iterable[str]]) -> Iterator[tuple[str, str]]:
@@ -26,7 +30,7 @@ def _keys(values: Mapping[str, Iterable[str]]) -> Iterator[tuple[str, str]]:
         if isinstance(spellings, str):
             raise TypeError(f"the values of {kind} must be a collection of strings, not one string")
         for value in spellings:
-            key = _lower(" ".join(fold(value).text.split()))
+            key = comparable(" ".join(fold(value).text.split()))
             if kind == "person" and " " in key and rules.is_hangul(key[0]):
                 yield kind, key.replace(" ", "")
             # Keeping the caller's string spares a million copies.
@@ -39,12 +43,23 @@ def _respellings(kind: str, key: str) -> list[str]:
         return [re.sub("[-. ]", gap, key) for gap in ("", " ", "-")] if grouped else []
     parts = key.split()
     if len(parts) == 1:
-        korean = len(key) == 3 and rules.is_hangul(key[0])
+        korean = len(key) == 3 and rules.is_hangul(key[0]) and rules.rule_for(kind, key)
         return [" ".join(key), f"{key[0]} {key[1:]}"] if korean else []
     if len(parts) == 2 and not rules.is_hangul(key[0]):
         first, last = parts[0].rstrip(","), parts[1]
         return [f"{last}, {first}", f"{last} {first}"]
     return []
+
+
+def _listed(values: Mapping[str, Iterable[str]]) -> tuple[Iterable[tuple[str, str]], bool]:
+    """Return each (kind, key) to look for, and whether they are a crowd."""
+    pairs, distinct = _keys(values), dict[tuple[str, str], None]()
+    for pair in pairs:
+        distinct[pair] = None
+        if len(distinct) > CROWD:
+            return chain(distinct, pairs), True
+    others = [(kind, other) for kind, key in distinct for other in _respellings(kind, key)]
+    return distinct | dict.fromkeys(others), False
 
 
 class Lexicon:
@@ -55,50 +70,55 @@ class Lexicon:
     """
 
     def __init__(self, values: Mapping[str, Iterable[str]]) -> None:
+        pairs, crowded = _listed(values)
         readings: dict[tuple[str, rules.Rule], int] = {}
-        reading_of: dict[str, int] = {}
+        keys, numbers = list[str](), array("H")
+        for kind, key in pairs:
+            if rule := rules.rule_for(kind, key, crowded=crowded):
+                keys.append(key)
+                numbers.append(readings.setdefault((kind, rule), len(readings)))
+        self._kinds = [kind for kind, _ in readings]
+        self._rules = [rule for _, rule in readings]
+        self._finder: Finder | CrowdFinder
+        if crowded and keys:
+            from garim.detect import lexicon_crowd  # It loads numpy.
 
-        def add(pairs: Iterable[tuple[str, str]]) -> None:
-            for kind, key in pairs:
-                if rule := rules.rule_for(kind, key):
-                    reading_of.setdefault(key, readings.setdefault((kind, rule), len(readings)))
-
-        add(_keys(values))
-        if len(reading_of) <= RESPELLED_UP_TO:
-            kinds = [kind for kind, _ in readings]
-            listed = [(kinds[reading], key) for key, reading in reading_of.items()]
-            add((kind, other) for kind, key in listed for other in _respellings(kind, key))
-        keys = sorted(reading_of)
-        self._readings = list(readings)
-        self._reading_of = array("H", map(reading_of.__getitem__, keys))
-        reading_of.clear()
-        self._index = Index(keys)
-        letters = "".join(keys)
-        self._cased, self._spaced = letters != letters.upper(), " " in letters
+            doubtful = [
+                n for (_, rule), n in readings.items() if rule is rules.introduced_korean_name
+            ]
+            self._finder = lexicon_crowd.CrowdFinder(keys, numbers, doubtful)
+        else:
+            self._finder = Finder(keys, numbers)
+        keys.sort()
+        self._prefixes = Prefixes(keys)
 
     def detect(self, text: str) -> list[Span]:
         """Return the values standing in `text`, in order. None lies wholly inside another."""
-        if not self._readings:
+        if not self._rules:
             return []
         folded = fold(text)
-        plain, readings, reading_of = folded.text, self._readings, self._reading_of
+        plain, kinds, stands = folded.text, self._kinds, self._rules
+        found = [
+            new_span((start, end, kinds[number]))
+            for number, start, end in self._finder.find(plain, finished=True)
+            if stands[number](plain, start, end)
+        ]
+        found.sort(key=itemgetter(0))
         spans: list[Span] = []
-        for number, start, end in self._index.find(self._comparable(plain)):
-            kind, stands = readings[reading_of[number]]
-            if stands(plain, start, end):
-                while spans and spans[-1][0] >= start:
+        reach = 0
+        for span in found:  # At any one start, the finders give the shortest first.
+            if span[1] > reach:
+                if span[0] < reach and spans[-1][0] == span[0]:
                     spans.pop()
-                if not spans or spans[-1][1] < end:
-                    spans.append(new_span((start, end, kind)))
+                reach = span[1]
+                spans.append(span)
         return folded.unfold(spans)
 
     def suspects(self, texts: Sequence[str]) -> list[int]:
         """Return the indexes of the only texts in which `detect` could find anything."""
-        if not self._readings:
-            return []
         joined = Joined(texts)
         folded = fold(joined.text)
-        found = self._index.find(self._comparable(folded.text))
+        found = self._finder.find(folded.text, finished=True)
         return sorted({joined.index(folded.offset(start)) for _, start, _ in found})
 
     def settled(self, text: str) -> int:
@@ -107,53 +127,27 @@ class Lexicon:
         Whatever is appended, the spans that start before this index stay as they are, and none
         crosses it.
         """
-        if not self._readings:
+        if not self._rules:
             return len(text)
-        window = 3 * self._index.longest + rules.RIGHT
+        longest = self._prefixes.longest
+        window = 3 * longest + rules.RIGHT
         while True:
             skipped = max(len(text) - window, 0)
             folded = fold(text[skipped:])
             hold = self._first_open(folded.text)
             # Too near the window's edge, a value that began before the window may be involved.
-            if not skipped or min(hold, len(folded.text) - rules.RIGHT) > self._index.longest:
+            if not skipped or min(hold, len(folded.text) - rules.RIGHT) > longest:
                 return skipped + folded.offset(hold)
             window *= 4
 
-    def _comparable(self, text: str) -> str:
-        """Return `text` spelled as the keys are. A line may wrap where a value has a space."""
-        text = text.replace("\n", " ") if self._spaced else text
-        return _lower(text) if self._cased else text
-
     def _first_open(self, plain: str) -> int:
-        text = self._comparable(plain)
-        hold = self._first_prefix(text)
-        found = self._index.find(text)
+        hold = self._prefixes.open_tail(comparable(plain))
+        found = self._finder.find(plain, finished=False)
         for number, start, end in found:
-            _, rule = self._readings[self._reading_of[number]]
+            rule = self._rules[number]
             if start < hold and rules.undecided(rule, plain[end : end + rules.RIGHT + 1]):
                 hold = start
-        for _, start, end in reversed(found):
+        for _, start, end in sorted(found, key=itemgetter(1), reverse=True):
             if start < hold < end:
                 hold = start
         return hold
-
-    def _first_prefix(self, text: str) -> int:
-        """Return where the longest tail of `text` that could grow into a key starts."""
-        endings = _completions(text[-1]) if text else []
-        for start in range(max(len(text) - self._index.longest, 0), len(text)):
-            if text[start] in self._index.initials or start == len(text) - 1:
-                for first, last in endings:
-                    if self._index.begins_key(text[start:-1], first, last):
-                        return start
-        return len(text)
-
-
-def _completions(char: str) -> list[tuple[str, str]]:
-    """Return the ranges of characters that `char` is, or that NFD text may still make of it."""
-    code = ord(char)
-    if 0x1100 <= code <= 0x1112:  # a syllable's first consonant
-        first = 0xAC00 + (code - 0x1100) * 588
-        return [(char, char), (chr(first), chr(first + 587))]
-    if rules.is_hangul(char) and (code - 0xAC00) % 28 == 0:  # a syllable with no last consonant
-        return [(char, chr(code + 27))]
-    return [(char, char), ("\u00e0", "\u1eff")] if char.islower() else [(char, char)]

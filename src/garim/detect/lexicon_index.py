@@ -1,4 +1,4 @@
-"""A compact set of strings that finds its members in text, and knows how they begin."""
+"""Compact sets of strings: one finds its members in text, the other knows how they begin."""
 
 import re
 from array import array
@@ -9,31 +9,53 @@ from itertools import accumulate
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
+Match = tuple[int, int, int]
+"""The number that goes with a key, and the key's start and end in a text."""
+
 _BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
 
 
-def _encode(text: str) -> bytes:
+def encode(text: str) -> bytes:
     """Return two bytes a character: for Korean, a third less than UTF-8 to store and to scan.
 
     The rare characters that need more all look alike, so they cannot shift an offset.
     """
     encoded, _ = utf_16_be_encode(text, "surrogatepass")
-    return (
-        encoded if len(encoded) == 2 * len(text) else _encode(_BEYOND_16_BITS.sub("\ufffd", text))
-    )
+    return encoded if len(encoded) == 2 * len(text) else encode(_BEYOND_16_BITS.sub("\ufffd", text))
 
 
-class Index:
+def comparable(text: str) -> str:
+    """Return `text` as keys are spelled, character for character: lower case, on one line."""
+    return text.replace("\n", " ").replace("İ", "i").lower().replace("ς", "σ")
+
+
+class Finder:
+    """Finds `keys` in any case. A match carries the key's entry in `numbers`."""
+
+    def __init__(self, keys: Sequence[str], numbers: Sequence[int]) -> None:
+        # The library's default for few keys is a DFA, which takes far longer to build.
+        self._automaton = BytesAhoCorasick(
+            map(encode, keys), implementation=Implementation.ContiguousNFA
+        )
+        self._numbers = numbers
+        letters = "".join(keys)
+        self._exact = " " not in letters and letters == letters.upper()
+
+    def find(self, text: str, *, finished: bool = True) -> list[Match]:
+        """Return every occurrence, overlapping ones included, whether or not `text` may grow."""
+        text = text if self._exact else comparable(text)
+        found = self._automaton.find_matches_as_indexes(encode(text), overlapping=True)
+        numbers = self._numbers
+        return [(numbers[key], start // 2, end // 2) for key, start, end in found if not start % 2]
+
+
+class Prefixes:
     """Holds `keys`, which are sorted and not empty, without an object for each."""
 
     def __init__(self, keys: Sequence[str]) -> None:
-        # The library's default for few keys is a DFA, which takes far longer to build.
-        self._automaton = BytesAhoCorasick(
-            map(_encode, keys), implementation=Implementation.ContiguousNFA
-        )
         self._joined = "".join(keys)
         self._bounds = array("I", accumulate(map(len, keys), initial=0))
-        self.initials = frozenset(key[0] for key in keys)
+        self._initials = frozenset(ord(key[0]) for key in keys)
         self.longest = max(map(len, keys), default=0)
 
     def __getitem__(self, number: int) -> str:
@@ -42,12 +64,25 @@ class Index:
     def __len__(self) -> int:
         return len(self._bounds) - 1
 
-    def find(self, text: str) -> list[tuple[int, int, int]]:
-        """Return (key number, start, end) for every occurrence, in the order of their ends."""
-        found = self._automaton.find_matches_as_indexes(_encode(text), overlapping=True)
-        return [(number, start // 2, end // 2) for number, start, end in found if not start % 2]
+    def open_tail(self, text: str) -> int:
+        """Return where the longest tail of `text` that could grow into a key starts."""
+        endings = _completions(text[-1]) if text else []
+        for start in range(max(len(text) - self.longest, 0), len(text)):
+            if ord(text[start]) in self._initials or start == len(text) - 1:
+                head = text[start:-1]
+                for first, last in endings:
+                    number = bisect_left(self, head + first)
+                    if number < len(self) and self[number][: len(head) + 1] <= head + last:
+                        return start
+        return len(text)
 
-    def begins_key(self, head: str, first: str, last: str) -> bool:
-        """Say whether a key begins with `head` and then a character from `first` to `last`."""
-        number = bisect_left(self, head + first)
-        return number < len(self) and self[number][: len(head) + 1] <= head + last
+
+def _completions(char: str) -> list[tuple[str, str]]:
+    """Return the ranges of characters that `char` is, or that NFD text may still make of it."""
+    code = ord(char)
+    if 0x1100 <= code <= 0x1112:  # a syllable's first consonant
+        first = 0xAC00 + (code - 0x1100) * 588
+        return [(char, char), (chr(first), chr(first + 587))]
+    if "가" <= char <= "힣" and (code - 0xAC00) % 28 == 0:  # a syllable with no last consonant
+        return [(char, chr(code + 27))]
+    return [(char, char), ("\u00e0", "\u1eff")] if char.islower() else [(char, char)]

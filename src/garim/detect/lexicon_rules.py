@@ -22,6 +22,7 @@ Rule = Callable[[str, int, int], bool]
 
 LEFT = 10
 RIGHT = 10
+LABEL_SEPARATORS = " :=\"'*"
 
 _PLACEHOLDERS = words(
     """없음 있음 미상 모름 미정 기타 해당없음 미입력 미기재 미확인 비공개 익명 무명 고객 고객님
@@ -31,11 +32,18 @@ _OBJECTS = words(
     """the a an it this that these those all any each every as my your our his her their its
     i you he she we they me us them him there be not"""
 )
-_FIELD_EDGES = frozenset(("", *"\n\r\t|\"',;/·[]<>"))
+_ROLE_ENDINGS = frozenset(role[-2:] for role in NAME_LABELS | TITLES)
+FIELD_EDGES = frozenset(("", *"\n\r\t|\"',;/[]<>"))
 # Negated, a class of ten thousand characters compiles a hundred times faster.
-_HANGUL_RUN = re.compile("[^\0-\uabff\ud7a4-\U0010ffff]*")
+_SYLLABLE = "[^\0-\uabff\ud7a4-\U0010ffff]"
+_HANGUL_RUN = re.compile(f"{_SYLLABLE}*")
+_AFTER = re.compile(
+    f"(?P<rest>{_SYLLABLE}+)"
+    f"| (?P<next_word>{_SYLLABLE}+)"
+    r"|(?P<detail> ?\((?:[0-9]{2}[0-9세]|[남여인][,/)]|서명)|,? 01[0-9])"
+    rf"|(?P<field_end> *(?:[{re.escape(''.join(sorted(FIELD_EDGES)))}]|\Z))|"
+).match
 _NEXT_LATIN_WORD = re.compile(" ([A-Za-z]*)")
-_PERSONAL_DETAIL = re.compile(r" ?\((?:[0-9]{2}[0-9세]|[남여인][,/)]|서명)|,? 01[0-9]")
 _ROUND_NUMBER = re.compile(r"(?:19|20)[0-9]{2}|[0-9]{1,2}0{2,4}")
 
 
@@ -51,7 +59,7 @@ def is_hangul(char: str) -> bool:
 
 
 def _is_latin(char: str) -> bool:
-    return char < "\u1100" and char.isalpha() or "\u1e00" <= char <= "\u1eff"
+    return (char < "\u1100" and char.isalpha()) or "\u1e00" <= char <= "\u1eff"
 
 
 def _run(text: str, start: int, stop: int) -> str:
@@ -71,26 +79,40 @@ def _addresses(rest: str) -> bool:
     return rest in PERSONAL_PARTICLES or rest[:1] in ("님", "씨") or bool(title_of(rest))
 
 
+def _follows_role(text: str, start: int) -> bool:
+    """Say whether a label or a title is glued on before `start`, as in 담당자이준."""
+    if text[start - 2 : start] not in _ROLE_ENDINGS:
+        return False
+    role = _last_run(text[max(start - LEFT, 0) : start])
+    return role in NAME_LABELS or role in TITLES
+
+
 def _introduced(text: str, start: int, end: int) -> bool:
-    """Say whether the words or the layout round an everyday word make it a name."""
-    before, after = text[max(start - LEFT, 0) : start], text[end : end + RIGHT]
-    rest = _run(after, 0, RIGHT)
-    following = rest or (_run(after, 1, RIGHT) if after[:1] == " " else "")
-    title = title_of(following)
-    if rest in PERSONAL_PARTICLES or following.startswith(("님", f"{title}님")):
+    """Say whether a whole word stands where only a name would, by the words or the layout."""
+    rest, next_word, detail, field_end = _AFTER(text, end, end + RIGHT).groups()  # type: ignore[union-attr]
+    if rest and rest not in PARTICLES:
+        return _calls_a_person(rest)
+    if rest in PERSONAL_PARTICLES or detail or (next_word and _calls_a_person(next_word)):
         return True
-    if (title and title not in COMMON_TITLES) or _PERSONAL_DETAIL.match(after):
-        return True
-    ends_field = after.lstrip(" ")[:1] in _FIELD_EDGES
-    lead = before.rstrip(" :=\"'*")
-    label = _last_run(lead)
-    if label in NAME_LABELS:
-        return ":" in before[len(lead) :] or ends_field or bool(rest)
-    if label[:-1] in NAME_LABELS and label[-1] in "은는이가":
-        return ends_field or rest.startswith(
+    ends_field = field_end is not None
+    before = text[start - LEFT : start] if start > LEFT else text[:start]
+    lead = before.rstrip(LABEL_SEPARATORS)
+    if lead[-2:] in _ROLE_ENDINGS and _last_run(lead) in NAME_LABELS:
+        return ends_field or bool(rest) or ":" in before[len(lead) :]
+    if (
+        lead[-3:-1] in _ROLE_ENDINGS
+        and lead[-1] in "은는이가"
+        and _last_run(lead[:-1]) in NAME_LABELS
+    ):
+        return ends_field or (rest or "").startswith(
             ("입니", "이에", "예요", "이고", "이며", "인데", "이요")
         )
-    return ends_field and before.rstrip(" ")[-1:] in _FIELD_EDGES
+    return ends_field and before.rstrip(" ")[-1:] in FIELD_EDGES
+
+
+def _calls_a_person(word: str) -> bool:
+    title = title_of(word)
+    return word[0] == "님" or (bool(title) and (title not in COMMON_TITLES or "님" in word))
 
 
 def _reads_as_words(text: str, start: int, end: int) -> bool:
@@ -124,12 +146,25 @@ def short_korean_name(text: str, start: int, end: int) -> bool:
     rest = _run(text, end, end + RIGHT)
     if not _attaches(rest):
         return False
-    if start and is_hangul(text[start - 1]):
-        glued = _last_run(text[max(start - LEFT, 0) : start])
-        if glued not in NAME_LABELS and glued not in TITLES:
-            return rest[:1] in ("님", "씨") and text[start:end] not in _ordinary()
+    if start and is_hangul(text[start - 1]) and not _follows_role(text, start):
+        return rest[:1] in ("님", "씨") and text[start:end] not in _ordinary()
     everyday = text[start:end] in _ordinary() or text[start:end] + rest in _ordinary()
     return not everyday or _introduced(text, start, end)
+
+
+def crowded_korean_name(text: str, start: int, end: int) -> bool:
+    """Among very many names, some syllables in the middle of a word will match one by chance."""
+    if start and "가" <= text[start - 1] <= "힣":
+        rest = _run(text, end, end + RIGHT)
+        return rest == "입니다" or _addresses(rest) or _follows_role(text, start)
+    return not "가" <= text[end : end + 1] <= "힣" or long_korean_name(text, start, end)
+
+
+def introduced_korean_name(text: str, start: int, end: int) -> bool:
+    """Among very many names, most short or everyday words are one, so a match is no evidence."""
+    if start and "가" <= text[start - 1] <= "힣" and not _follows_role(text, start):
+        return False
+    return _introduced(text, start, end)
 
 
 def spaced_korean_name(text: str, start: int, end: int) -> bool:
@@ -182,14 +217,20 @@ def whole_value(text: str, start: int, end: int) -> bool:
     return not is_hangul(last) or _attaches(_run(text, end, end + RIGHT))
 
 
-def rule_for(kind: str, key: str) -> Rule | None:
-    """Return the rule for a folded, lower-case value, or None if it would identify nobody."""
+def rule_for(kind: str, key: str, *, crowded: bool = False) -> Rule | None:
+    """Return the rule for a folded, lower-case value, or None if it would identify nobody.
+
+    `crowded` says that it is one of so many values that chance matches are common.
+    """
     if len(key) < 2 or key in _PLACEHOLDERS:
         return None
     if kind == "person":
         if "가" <= key[0] <= "힣" and "가" <= key[-1] <= "힣":
             if key[1] == " ":
                 return spaced_korean_name
+            if crowded:
+                doubtful = len(key) == 2 or key in _ordinary() or key in NAME_LABELS
+                return introduced_korean_name if doubtful else crowded_korean_name
             return short_korean_name if len(key) == 2 else long_korean_name
         if _is_latin(key[0]):
             return latin_word_name if key.isalpha() else latin_name
@@ -211,6 +252,6 @@ def undecided(rule: Rule, after: str) -> bool:
         return after in (".", ",", "-")
     if rule is latin_word_name:
         return after[0] == " " and (after == " " or after[1:].isalpha())
-    if rule in (short_korean_name, spaced_korean_name):
+    if rule in (short_korean_name, introduced_korean_name, spaced_korean_name):
         return after[0] in " (," and all(char.isalnum() or char in " (," for char in after)
     return False

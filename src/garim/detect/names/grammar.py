@@ -57,9 +57,10 @@ TITLES = words(
 """Words that follow a name: ranks, callings, kinship and the like."""
 
 COMMON_TITLES = words(
-    """고객 회원 환자 손님 학생 어린이 아동 담당 담당자 책임 선임 수석 전임 명의 본인 계약자 피보험자
-    가입자 조합원 입주민 세대주 차주 지원자 보호자 학부모 감사 검사 의사 시장 기사 후보 경사 경위 경정
-    소위 대장 배상 프로 이사 위원 고문 대리 소장 의원 지사 대표 총무 감독 형 군 양 샘 옹"""
+    """고객 회원 환자 손님 학생 어린이 아동 담당 담당자 책임 선임 수석 전임 명의 본인 계약자
+    피보험자 가입자 조합원 입주민 세대주 차주 지원자 보호자 학부모 감사 검사 의사 시장 기사 후보
+    경사 경위 경정 소위 대장 배상 프로 이사 위원 고문 대리 소장 의원 지사 대표 총무 감독 형 군
+    양 샘 옹"""
 )
 """The titles that follow everyday words just as often: 정산 담당, 이상 고객, 안전 검사."""
 
@@ -79,11 +80,14 @@ NAME_LABELS = words(
 )
 """Words that say that a name comes next, as in a form."""
 
+_TITLE_STARTS = frozenset(title[:2] for title in TITLES | HONORIFICS)
 _LONGEST_TITLE = max(map(len, TITLES))
 
 
 def title_of(word: str) -> str:
     """Return the title or honorific that `word` consists of, particles aside, or ""."""
+    if word[:2] not in _TITLE_STARTS and word[:1] not in _TITLE_STARTS:
+        return ""
     for size in range(min(len(word), _LONGEST_TITLE), 0, -1):
         head = word[:size]
         if head in TITLES or head in HONORIFICS:

@@ -1,0 +1,1 @@
+"""Adapters between Garim and other libraries. Each module needs its own extra."""

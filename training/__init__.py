@@ -1,0 +1,1 @@
+"""Trains the name model that ships in the package. See docs/names.md."""
