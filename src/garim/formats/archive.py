@@ -1,5 +1,6 @@
 """ZIP archives, and the way into the documents that are ZIP inside."""
 
+import io
 import stat
 import zipfile
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from garim.formats.walk import MEGABYTE, Walk
 _COMPRESSION_LEVEL = 2
 _IN_MEMORY = 16 * MEGABYTE
 _MOST_EXPANSION = 500
+_MEMBER_RECORDS, _END_RECORD = 76, 22
 _UTF8_NAME = 0x800
 _DOCUMENTS = (".docx", ".docm", ".xlsx", ".xlsm", ".pptx", ".pptm", ".hwpx", ".odt", ".ods", ".odp")
 LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db")
@@ -83,6 +85,24 @@ def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:
             raise walk.refusal("is damaged: it lacks the list of its parts")
         else:
             _rewrite_members(archive, walk)
+    nothing_unread = not walk.editor.hides or _is_tight(packed, source.seek(0, io.SEEK_END))
+    if nothing_unread and _contents(packed) == _contents(repacked):
+        source.seek(0)
+        target.seek(0)
+        copyfileobj(source, target)
+        target.truncate()
+
+
+def _contents(archive: zipfile.ZipFile) -> set[tuple[str, int, int]]:
+    return {(member.filename, member.file_size, member.CRC) for member in archive.infolist()}
+
+
+def _is_tight(archive: zipfile.ZipFile, size: int) -> bool:
+    """Say whether an archive has no byte to spare for a comment, an extra field or a remnant."""
+    return size == _END_RECORD + sum(
+        _MEMBER_RECORDS + 2 * len(member.filename.encode()) + member.compress_size
+        for member in archive.infolist()
+    )
 
 
 def _rewrite_members(archive: Archive, walk: Walk) -> None:

@@ -1,7 +1,7 @@
 """Text lying in binary records whose layout does not matter: printer settings, properties."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from garim.formats.walk import Walk
 
@@ -19,9 +19,17 @@ def strings(data: bytes) -> Iterator[tuple[int, str, str]]:
             yield found.start(), found[0].decode("utf-16-le"), "utf-16-le"
 
 
-def starred(data: bytes, walk: Walk) -> bytes:
+def long_wide_strings(data: bytes) -> Iterator[tuple[int, str, str]]:
+    """As `strings`, for data that is mostly compressed: only what noise would never read as."""
+    for found in re.finditer(rb"(?:[ -~]\0){11,}", data):
+        yield found.start(), found[0].decode("utf-16-le"), "utf-16-le"
+
+
+def starred(
+    data: bytes, walk: Walk, find: Callable[[bytes], Iterator[tuple[int, str, str]]] = strings
+) -> bytes:
     """Return `data` with asterisks over whatever may not pass. Every offset in it still holds."""
-    runs = list(strings(data))
+    runs = list(find(data))
     if walk.passes([text for _, text, _ in runs]):
         return data
     new = bytearray(data)

@@ -4,14 +4,13 @@ One passes if its text is clean. Pictures and properties are overwritten where t
 """
 
 import io
-import re
 import struct
 from collections.abc import Sequence
 from typing import IO
 
 import olefile
 
-from garim.formats.binary import strings
+from garim.formats.binary import long_wide_strings, starred, strings
 from garim.formats.encoding import encoding_of
 from garim.formats.walk import AUTHOR, INCIDENTAL, Fields, Walk
 from garim.tokens.edits import edited
@@ -76,8 +75,7 @@ class Compound:
             if not self.walk.editor.passes([text], {0: AUTHOR} if number in _AUTHORS else {}):
                 stars = ("*" * len(text)).encode(encoding).ljust(len(stored), b"\0")
                 data[start : start + len(stored)] = stars[: len(stored)]
-        self.overwrite(stream, bytes(data))
-        self.sweep(bytes(data))
+        self.overwrite(stream, starred(bytes(data), self.walk))
 
 
 def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:
@@ -94,8 +92,5 @@ def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:
             "save it as DOCX, XLSX or PPTX, or remove it"
         )
     read(compound)
-    data = compound.copy.getvalue()
     # Sectors that no stream owns keep text from earlier saves.
-    leftovers = re.findall(rb"(?:[ -~]\0){9,}", data)
-    compound.check_incidental([text.decode("utf-16-le").lower() for text in leftovers])
-    target.write(data)
+    target.write(starred(compound.copy.getvalue(), walk, long_wide_strings))

@@ -5,6 +5,7 @@ Only the edited characters are replaced, so everything else stays as it was stor
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from garim.formats.codings import VERBATIM, Coding
@@ -66,6 +67,18 @@ class Draft:
             root._fields[number] = field
         return number
 
+    def add_apart(self, place: Place) -> None:
+        """Check a place once more with its pieces apart, if joining them may have run two values
+        together. For markup that does not say which tags begin a new line."""
+        pieces = [it for it in place if isinstance(it, str) or it.start < it.end]
+        junctions = (
+            self.source[left.end - 1] + self.source[right.start]
+            for left, right in pairwise(pieces)
+            if isinstance(left, Piece) and isinstance(right, Piece)
+        )
+        if any(map(str.isalnum, junctions)):
+            self.add([item for piece in pieces for item in (piece, "\n")])
+
     def add_table(self, cells: Sequence[Cell]) -> None:
         """Say that places already added form a table, row after row."""
         self._root._tables.append(cells)
@@ -95,7 +108,7 @@ class Draft:
         changes = walk.editor.edits(self._texts, self._fields) if self._texts else {}
         if walk.transcript is not None:
             walk.show("".join(self._transcript(changes)))
-        for number, edits in changes.items():
+        for number, edits in sorted(changes.items()):
             draft, place = self._places[number]
             draft._take(place, edits)
         for outer, piece, inner in reversed(self._within):

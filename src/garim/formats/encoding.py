@@ -82,6 +82,8 @@ def batches(blocks: Iterable[str], walk: Walk, cut: Callable[[str], int]) -> Ite
 
 def encoding_of(sample: bytes) -> str | None:
     """Return which of the encodings that Garim reads `sample` is in."""
+    if sample.isascii() and b"\0" not in sample:
+        return "utf_8"
     from charset_normalizer import from_bytes
 
     big_endian = sample.startswith(codecs.BOM_UTF16_BE)

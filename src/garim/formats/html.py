@@ -58,6 +58,7 @@ def _read(draft: Draft, walk: Walk) -> None:
     def end_line() -> None:
         if any(isinstance(it, Piece) and source[it.start : it.end].strip() for it in line):
             tables.add(line.copy())
+            draft.add_apart(line)
         line.clear()
 
     at = 0

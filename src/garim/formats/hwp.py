@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from garim.formats.binary import starred
 from garim.formats.compound import Compound
 from garim.formats.draft import Cell, headed
 from garim.formats.walk import Walk
@@ -56,7 +57,7 @@ def read(file: Compound) -> None:
         elif folder == "Scripts":
             file.sweep(_inflated(data, walk) if flags & _COMPRESSED else data)
         elif folder in ("FileHeader", "DocOptions", "XMLTemplate"):
-            file.sweep(data)
+            file.overwrite(stream, starred(data, walk))
         elif walk.editor.hides and walk.transcript is None:
             with walk.inside(stream):
                 raise walk.refusal(f"cannot be read; {file.advice}")

@@ -207,7 +207,7 @@ class _Mail:
 
 def _text(data: bytes, charset: str | None, walk: Walk) -> str:
     if not charset or charset == "us-ascii":
-        charset = "ascii" if data.isascii() else encoding_of(data) or "utf-8"
+        charset = encoding_of(data) or "utf-8"
     try:
         return data.decode(_WIDER.get(charset.lower(), charset))
     except (UnicodeDecodeError, LookupError):

@@ -14,12 +14,24 @@ from garim.formats.walk import FETCHED, Walk
 
 _TOKEN = r"\[[^\[\]\s]{1,64}-\d+\]"
 _SPECIAL = re.compile(rf"{_TOKEN}|([\\`*\[\]<>|~]|&(?=#?\w+;)|(?<!\w)_|_(?!\w)|^[#=]|^[+-](?= ))")
+_END = "\0"
+"""Follows each replacement in running text until its surroundings have been seen to."""
+_EMPTIED = re.compile(rf"(\*{{1,3}}|_{{1,3}}|~~){_END}\1")
+_BEFORE_BRACKET = re.compile(rf"(?m)\]{_END}(?=\()|^ *{_TOKEN}{_END}(?=:)")
+_BEFORE_ESCAPE = re.compile(rf"(?<!\]){_END}\\(?=[(:])")
+
+
+def _escaped(text: str) -> str:
+    text = _SPECIAL.sub(lambda found: "\\" * bool(found[1]) + found[0], text)
+    return re.sub(r"[\r\n\0]", " ", text) + _END
+
+
 _TEXT = Coding(
-    lambda text: _SPECIAL.sub(lambda it: "\\" * bool(it[1]) + it[0], text).replace("\n", " "),
+    _escaped,
     re.compile(rf"\\[!-/:-@\[-`{{-~]|{ENTITY}"),
     lambda escape: escape[1] if escape[0] == "\\" else html.unescape(escape),
 )
-_CODE = Coding(lambda text: text.replace("`", "'").replace("\n", " "))
+_CODE = Coding(lambda text: re.sub(r"[\r\n\0]", " ", text).replace("`", "'"))
 _BLOCK = re.compile(
     r"\A---\r?\n(?P<front>(?s:.*?))^(?:---|\.\.\.)\r?$"
     r"|^ {0,3}(?P<fence>`{3,}+|~{3,}+)(?P<code>(?s:.*?))(?:^ {0,3}(?P=fence)|\Z)"
@@ -59,12 +71,17 @@ def _rewrite(blocks: Iterator[str], walk: Walk) -> Iterator[str]:
                 draft.add([key])
                 draft.add([Piece(*line.span(2), _CODE)], line[1])
     _read_prose(draft, start, len(text), walk)
-    yield draft.rewrite(walk)
+    new = _EMPTIED.sub("", draft.rewrite(walk))
+    # A token before a bracket would read as a link, and its value no longer needs the escape.
+    new = _BEFORE_BRACKET.sub(r"\g<0>\\", _BEFORE_ESCAPE.sub("", new))
+    yield new.replace(_END, "")
 
 
 def _read_prose(draft: Draft, start: int, end: int, walk: Walk) -> None:
     for stretch in around_inline_files(draft, start, end, walk):
-        draft.add(_pieces(draft, *stretch, walk))
+        pieces = _pieces(draft, *stretch, walk)
+        draft.add(pieces)
+        draft.add_apart([piece for piece in pieces if piece])
 
 
 def _read_table(draft: Draft, start: int, end: int, walk: Walk) -> None:

@@ -26,8 +26,10 @@ class Names:
         """Return a relative path, renamed step by step. It cannot lead out of its folder."""
         steps = [step for step in re.split(r"[/\\]", path) if step not in ("", ".", "..")]
         done = "/"
-        for step in steps:
-            done += self._once(done, step, self._file) + "/"
+        for number, step in enumerate(steps, 1):
+            # Two paths that differ only in the steps left out are still two files.
+            is_file = number == len(steps) and not path.endswith(("/", "\\"))
+            done += self._once(done, step, self._file, path if is_file else step) + "/"
         return done.strip("/")
 
     def sheet(self, name: str) -> str:
@@ -40,17 +42,21 @@ class Names:
         """Rename a defined name or a table, which formulas write without quotes."""
         return self._once("identifier", name, self._identifier)
 
-    def _once(self, scope: str, name: str, rename: Callable[[str], tuple[str, str]]) -> str:
-        if (scope, name) not in self._given:
+    def _once(
+        self, scope: str, name: str, rename: Callable[[str], tuple[str, str]], key: str = ""
+    ) -> str:
+        given = scope, key or name
+        if given not in self._given:
             stem, extension = rename(name)
             new, count = stem + extension, 1
             while (scope, new) in self._taken:
                 count += 1
-                new = f"{stem[:-4] if len(stem) > 27 and scope == 'sheet' else stem}"
-                new += f"_.{count}{extension}" if scope == "identifier" else f"({count}){extension}"
+                mark = f"_.{count}" if scope == "identifier" else f"({count})"
+                room = _LONGEST_SHEET_NAME - len(mark) if scope == "sheet" else len(stem)
+                new = _shortened(stem, room) + mark + extension
             self._taken.add((scope, new))
-            self._given[scope, name] = new
-        return self._given[scope, name]
+            self._given[given] = new
+        return self._given[given]
 
     def _file(self, name: str) -> tuple[str, str]:
         stem, extension = split_name(name)
@@ -65,10 +71,7 @@ class Names:
         new = self._edited(
             name, as_words(name), lambda text: _NOT_IN_SHEET_NAME.sub("_", text), " "
         )
-        if new != name and len(new) > _LONGEST_SHEET_NAME:
-            # A token cut short of its last digit would be someone else's.
-            new = re.sub(r"\d+$", "", new[:_LONGEST_SHEET_NAME])
-        return new, ""
+        return name if new == name else _shortened(new, _LONGEST_SHEET_NAME), ""
 
     def _identifier(self, name: str) -> tuple[str, str]:
         words = re.sub(r"_(?=\d)", "-", name).replace("_", " ")
@@ -91,11 +94,16 @@ class Names:
         return edited(name, edits)
 
 
+def _shortened(name: str, room: int) -> str:
+    """A token cut short of its last digit would be someone else's."""
+    return re.sub(r"\d+$", "", name[:room]) if len(name) > room else name
+
+
 def as_words(name: str) -> str:
-    """People write `_` in a name for a space, or between digits for a dash."""
+    """People write `_` in a name for a space, or between groups of digits for a dash."""
     if "@" in name:
         return re.sub(r"(?<=[가-힣])_|_(?=[가-힣])", " ", name)
-    dashed = re.sub(r"(?<=\d)_(?=\d{3})", "-", name) if not re.search(r"\d{7}", name) else name
-    return re.sub(
-        r"\[[^\[\]]+-\d+\]|_", lambda found: found[0].replace("_", " ", found[0] == "_"), dashed
+    name = re.sub(
+        r"(?<!\d)\d{2,6}(?:_\d{3,7}(?!\d)){1,3}", lambda it: it[0].replace("_", "-"), name
     )
+    return re.sub(rf"{_TOKEN.pattern}|_", lambda found: found[0] if found[1] else " ", name)

@@ -98,6 +98,7 @@ class _DataMarkup(Markup):
             self.value(self._pieces[0], self._name(self._holder))
         elif self._holder:
             self.draft.add(self._pieces, self._name(self._holder))
+            self.draft.add_apart(self._pieces)
 
     def _name(self, element: Element) -> str:
         """`<field name="성명">` is named by its attribute."""

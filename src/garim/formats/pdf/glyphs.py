@@ -1,6 +1,7 @@
 """Content streams, opened up glyph by glyph so that some can be replaced where they stand."""
 
 import re
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, cast
@@ -11,6 +12,7 @@ from pypdf.generic import (
     ByteStringObject,
     ContentStream,
     DictionaryObject,
+    EncodedStreamObject,
     FloatObject,
     NameObject,
     NumberObject,
@@ -200,6 +202,9 @@ def set_data(stream: StreamObject, data: bytes) -> None:
     """Replace what a stream holds, whatever filters it had."""
     stream.pop("/DecodeParms", None)
     stream.pop("/Filter", None)
+    if isinstance(stream, EncodedStreamObject):
+        stream[NameObject("/Filter")] = NameObject("/FlateDecode")
+        data = zlib.compress(data)
     stream._data = data
     stream.decoded_self = None
 

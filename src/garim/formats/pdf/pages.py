@@ -23,9 +23,9 @@ def read(data: bytes, document: PdfWriter, walk: Walk) -> Replacements:
         raise walk.refusal(
             f"has text on page {unreadable} in a font that does not say which letters it draws"
         )
-    if not "".join(texts).strip() and any(page.images for page in document.pages):
-        if not walk.editor.keeps_picture(False):
-            raise walk.refusal("is a scan, with no text to check; run OCR on it first")
+    scanned = not "".join(texts).strip() and any(page.images for page in document.pages)
+    if scanned and not walk.editor.keeps_picture(False):
+        raise walk.refusal("is a scan, with no text to check; run OCR on it first")
     replacements = Replacements()
     changes = walk.editor.edits(texts, {})
     for number, text in enumerate(texts):

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from itertools import compress, count
 from typing import NamedTuple
 
-from garim.detect.scanner import Scanner, merged
+from garim.detect.scanner import Scanner
 from garim.detect.span import Span
 from garim.formats.names import as_words
 from garim.formats.walk import FETCHED, INCIDENTAL, MEGABYTE, Fields, Headings, Limits, Walk
@@ -20,9 +20,10 @@ from garim.gate.files.headings import TableHeadings
 from garim.gate.files.remembered import Remembered
 from garim.gate.passage import outside
 from garim.tokens.edits import Edit, Restored, edited
-from garim.tokens.syntax import TokenSyntax
+from garim.tokens.syntax import Token, TokenSyntax
 
 _MOBILE_WITHOUT_ZERO = re.compile(r"10\d{8}")
+_PART_NAME = re.compile(r"[A-Za-z]+[A-Z][A-Za-z]*")
 _MAY_HOLD_A_NAME = re.compile(r"[가-힣ᄀ-ᄒ]|\b[A-Z][a-zà-ÿ]+ (?:[A-Z]\.? )?[A-Z][a-zà-ÿ]+\b")
 
 
@@ -77,18 +78,22 @@ class Reader:
         return edited(text, [Edit(it.start, it.end, self._english.write(it.token)) for it in found])
 
     def label(self, path: str) -> str:
-        spans = self._everything.scan(as_words(path).replace("/", "\n"))
-        return edited(path, [Edit(start, end, "***") for start, end, _ in spans])
+        words = as_words(path).replace("/", "\n")
+        edits = [
+            Edit(start, end, "***")
+            for start, end, kind in self._everything.scan(words)
+            if kind != "person" or not _PART_NAME.fullmatch(words[start:end])
+        ]
+        return edited(path, edits)
 
     def spans(self, texts: Sequence[str], fields: Fields) -> dict[int, list[Span]]:
         """Return the values in each text, without issuing a token or counting anything."""
         positioned = self.positioned(texts, fields)
-        found = self._scanner.scan_many(texts)
+        remembered = self._remembered.lexicons()
+        found = self._scanner.with_detectors(*remembered).scan_many(texts)
         if machine := [at for at in _machine_written(texts, fields) if found.pop(at, None)]:
-            again = self._net.scan_many([texts[at] for at in machine])
+            again = self._net.with_detectors(*remembered).scan_many([texts[at] for at in machine])
             found |= {machine[at]: spans for at, spans in again.items()}
-        for index, spans in self._remembered.find(texts).items():
-            found[index] = merged([*found.get(index, ()), *spans])
         for kind, values in positioned.items():
             for index, value in values.items():
                 start = texts[index].index(value)
@@ -264,12 +269,27 @@ class PassageEditor(Reader):
         chosen = [texts[index] for index in indexes]
         found = edit(chosen)
         self._hide_remembered(chosen, found)
+        if isinstance(self._passage, Entrance):
+            self._remember_names(chosen, found)
         return {indexes[at]: edits for at, edits in found.items()}
+
+    def _remember_names(self, texts: Sequence[str], found: Mapping[int, list[Edit]]) -> None:
+        """A name that the body gives away by its context is hidden in the footer too."""
+        opening = self._screens.syntax.write(Token("person", 1))[:-2]
+        names = (
+            texts[index][start:end]
+            for index, edits in found.items()
+            for start, end, token in edits
+            if token.startswith(opening)
+        )
+        self._remembered.add("person", names)
 
     def _hide_remembered(self, texts: Sequence[str], found: dict[int, list[Edit]]) -> None:
         """Add edits for the remembered values that the passage missed, or caught only part of."""
         missed: dict[str, list[tuple[int, Span]]] = defaultdict(list)
-        for index, spans in self._remembered.find(texts).items():
+        lexicons = self._remembered.lexicons()
+        known = Scanner((), detectors=lexicons).scan_many(texts) if lexicons else {}
+        for index, spans in known.items():
             edits = found.get(index, [])
             for span in spans:
                 first = bisect_right(edits, span.start, key=lambda edit: edit.end)

@@ -1,11 +1,9 @@
 """Values that a file gave away by position, to be found where they stand with no heading."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from garim.detect.lexicon import Lexicon
-from garim.detect.scanner import Scanner
-from garim.detect.span import Span
 
 _MOST = 200_000
 """Past this many, the oldest are forgotten, so that memory does not grow with the rows."""
@@ -29,12 +27,10 @@ class Remembered:
         self._kinds |= dict.fromkeys(new, kind)
         self._new += new
 
-    def find(self, texts: Sequence[str]) -> dict[int, list[Span]]:
-        if self._new and texts:
+    def lexicons(self) -> list[Lexicon]:
+        if self._new:
             self._index()
-        if not self._tiers:
-            return {}
-        return Scanner((), detectors=[lexicon for _, lexicon in self._tiers]).scan_many(texts)
+        return [lexicon for _, lexicon in self._tiers]
 
     def _index(self) -> None:
         """Keep a few lexicons, large to small, so that no value is indexed many times over."""
