@@ -13,8 +13,6 @@ _CLOSE = r"\\?[\]］】]"
 _NUMBER = r"[1-9１-９]\d{0,8}"
 _WORD_START = r"(?<![^\W_])"
 _NUMBER_END = rf"(?![\dA-Za-z]|[{_DASHES}.,:/]\d)"
-_HINT = re.compile(rf"[{_DASHES}\]］】](?:(?<=[\d \\][\]］】])|(?<=\w.)(?<!\d\d\d.)[1-9１-９])")
-"""Cheap to look for, and present in every mention."""
 _LONGEST_MENTION = 128
 
 
@@ -56,6 +54,11 @@ class TokenSyntax:
             rf"{_OPEN} ?((?i:{labels})){gap}({_NUMBER}) ?{_CLOSE}"
             rf"|{_WORD_START}({labels}){dash}({_NUMBER}){_NUMBER_END}"
         )
+        # Cheap to look for, and present in every mention.
+        ends = re.escape("".join({spelling[-1] for spelling in spellings}))
+        self._hint = re.compile(
+            rf"[{_DASHES}\]］】](?:(?<=[\d \\][\]］】])|(?<=[{ends}\\].)[1-9１-９])"
+        )
         self._unfinished = re.compile(
             rf"(?:\\|{_OPEN} ?(?i:{starts}|(?:{labels})[ \\_{_DASHES}]{{0,4}}\d{{0,9}} ?\\?)?"
             rf"|{_WORD_START}(?:{starts}|(?:{labels})\\?(?:[{_DASHES}]\d{{0,9}}[{_DASHES}.,:/]?)?)"
@@ -79,7 +82,7 @@ class TokenSyntax:
         part = text[start:end]
         mentions: list[Mention] = []
         position = 0
-        while hint := _HINT.search(part, position):
+        while hint := self._hint.search(part, position):
             window = max(position, hint.start() - _LONGEST_MENTION)
             limit = hint.end() + _LONGEST_MENTION
             match = self._mention.search(part, window, limit + _LONGEST_MENTION)
@@ -95,9 +98,9 @@ class TokenSyntax:
 
     def may_hold(self, texts: Sequence[str]) -> list[int]:
         """Return the indexes of the texts in which some part could be a mention."""
-        if not _HINT.search("\n".join(texts)):
+        if not self._hint.search("\n".join(texts)):
             return []
-        return [index for index, hint in enumerate(map(_HINT.search, texts)) if hint]
+        return [index for index, hint in enumerate(map(self._hint.search, texts)) if hint]
 
     def settled(self, text: str) -> int:
         """Return where a tail begins that more text could turn into a mention, or out of one."""

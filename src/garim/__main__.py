@@ -1,0 +1,5 @@
+"""`python -m garim`."""
+
+from garim.cli import main
+
+main()

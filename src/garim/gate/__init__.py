@@ -1,0 +1,1 @@
+"""The gate: the only place that joins decisions to storage."""

@@ -1,0 +1,123 @@
+"""The one entrance: everything that a model will see is masked here."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from garim.detect.lexicon import Lexicon
+from garim.detect.scanner import Scanner, _merged as merged
+from garim.detect.span import Detector, Span
+from garim.gate.caller import Caller
+from garim.gate.passage import Passage, outside
+from garim.kinds import LITERAL
+from garim.masked import Masked, _vouch
+from garim.tokens.edits import Edit
+from garim.tokens.syntax import Mention
+
+_KNOWN_BY_SHAPE = frozenset({"phone", "email"})
+"""Kinds that are found wherever they stand, so one find says nothing new about the rest."""
+
+
+class Entrance(Passage):
+    """Masks by dictionary, by what the conversation already knows, and by shape.
+
+    Only `typed` text keeps the tokens that were issued in this conversation. In anything else,
+    token-shaped text is itself replaced, so that data cannot name someone else's token. `exempt`
+    kinds are left as they are, and the audit row says so.
+    """
+
+    def __init__(
+        self,
+        caller: Caller,
+        path: str,
+        *,
+        action: str = "masked",
+        typed: bool = False,
+        exempt: Collection[str] = (),
+    ) -> None:
+        super().__init__(caller, path)
+        self._action = action
+        self._typed = typed
+        self.kinds = self.screens.kinds - frozenset(exempt)
+        self._dictionaries = self.screens.dictionaries.lexicons(caller)
+        self._known: dict[frozenset[str], list[Lexicon]] = {}
+        if exempt:
+            self.detail["exempt"] = sorted(exempt)
+
+    def edits(
+        self,
+        texts: Sequence[str],
+        also: Mapping[str, Iterable[str]] | None = None,
+        only: Collection[str] | None = None,
+    ) -> dict[int, list[Edit]]:
+        """Mask free text with every detector.
+
+        `also` adds values to look for, by kind, and `only` limits the kinds.
+        """
+        kinds = self.kinds if only is None else self.kinds.intersection(only)
+        if kinds not in self._known:
+            self._known[kinds] = self.caller.known.lexicons(kinds)
+        scanner = self._scanner(kinds, True)
+        spans = scanner.with_detectors(*self._known[kinds], *self.screens.detectors).scan_many(
+            texts
+        )
+        # A value that one place gives away by its context is hidden where it stands bare, too.
+        values = defaultdict(list, {k: list(v) for k, v in (also or {}).items() if k in kinds})
+        for index, found in spans.items():
+            for start, end, kind in found:
+                if kind not in _KNOWN_BY_SHAPE:
+                    values[kind].append(texts[index][start:end])
+        if values:
+            for index, again in Scanner((), detectors=[Lexicon(values)]).scan_many(texts).items():
+                spans[index] = merged([*spans.get(index, ()), *again])
+        return self._replace(texts, spans)
+
+    def net_edits(self, kinds: Collection[str], texts: Sequence[str]) -> dict[int, list[Edit]]:
+        """Mask `kinds` by shape and dictionary alone. With none, only token-shaped text."""
+        wanted = self.kinds.intersection(kinds)
+        return self._replace(texts, self._scanner(wanted, False).scan_many(texts) if wanted else {})
+
+    def cells(self, kind: str, values: Sequence[Any]) -> list[Any]:
+        return self.tokenise([(kind, values)])[0] if kind in self.kinds else list(values)
+
+    def commit(self, **detail: object) -> None:
+        self._write_row(self._action, self.masked, detail, None)
+
+    def admit(self, masked_text: str, **detail: object) -> Masked:
+        """Commit, and vouch for text that is made of what this entrance returned."""
+        self.commit(**detail)
+        return _vouch(masked_text)
+
+    def _scanner(self, kinds: frozenset[str], guess_names: bool) -> Scanner:
+        scanner = self.screens.scanner(kinds, guess_names)
+        return scanner.with_detectors(*self._dictionaries) if "person" in kinds else scanner
+
+    def _replace(self, texts: Sequence[str], spans: dict[int, list[Span]]) -> dict[int, list[Edit]]:
+        shaped = self.screens.syntax.may_hold(texts)
+        kept: dict[int, list[Mention]] = {}
+        if self._typed and shaped:
+            self.caller.scope.refresh()
+            kept = {
+                i: list(filter(self._keeps, self.screens.syntax.find(texts[i]))) for i in shaped
+            }
+        spans = {i: outside(texts[i], found, kept.get(i, ())) for i, found in sorted(spans.items())}
+        edits = self._hide(texts, spans)
+        if self._typed and shaped:
+            self.caller.scope.refresh()
+        forged = {i: self._forged(texts[i], spans.get(i, [])) for i in shaped}
+        for index, found in self._hide(texts, forged).items():
+            edits[index] = sorted([*edits.get(index, ()), *found])
+        return edits
+
+    def _keeps(self, mention: Mention) -> bool:
+        return self._typed and self.caller.scope.holds(mention.token)
+
+    def _forged(self, text: str, spans: list[Span]) -> list[Span]:
+        """Look between the spans, since that is how the text will read once they are tokens."""
+        gaps = zip([0, *(s.end for s in spans)], [*(s.start for s in spans), None], strict=True)
+        return [
+            Span(mention.start, mention.end, LITERAL.name)
+            for start, end in gaps
+            for mention in self.screens.syntax.find(text, start, end)
+            if not self._keeps(mention)
+        ]

@@ -1,0 +1,47 @@
+"""The values that a conversation's vault holds, as detectors."""
+
+import threading
+from dataclasses import dataclass, field
+
+from garim.detect.lexicon import Lexicon
+from garim.store.scope import Scope
+
+_SMALL = 256
+
+
+@dataclass
+class _Tiers:
+    """Lexicons over the first `read` runs, large to small, so that a new value is cheap to add."""
+
+    read: int = 0
+    tiers: list[tuple[dict[str, list[str]], Lexicon]] = field(default_factory=list)
+
+    def add(self, values: dict[str, list[str]]) -> None:
+        while self.tiers and _size(self.tiers[-1][0]) < max(_SMALL, 2 * _size(values)):
+            older = self.tiers.pop()[0]
+            values = {k: older.get(k, []) + values.get(k, []) for k in older | values}
+        self.tiers.append((values, Lexicon(values)))
+
+
+def _size(values: dict[str, list[str]]) -> int:
+    return sum(map(len, values.values()))
+
+
+class KnownValues:
+    """Follows a scope. Values are decrypted only for the kinds that someone asks about."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self._lock = threading.Lock()
+        self._by_kinds: dict[frozenset[str], _Tiers] = {}
+
+    def lexicons(self, kinds: frozenset[str]) -> list[Lexicon]:
+        """Return detectors for the values of `kinds` issued so far, by any process."""
+        self.scope.refresh()
+        with self._lock:
+            known = self._by_kinds.setdefault(kinds, _Tiers())
+            runs = self.scope.runs[known.read :]
+            if wanted := [run for run in runs if run.kind in kinds]:
+                known.add(self.scope.values(wanted))
+            known.read += len(runs)
+            return [lexicon for _, lexicon in known.tiers]

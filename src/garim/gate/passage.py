@@ -1,0 +1,197 @@
+"""What the entrance and the exit have in common: finding, issuing, and one audit row."""
+
+import re
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from garim.columns.cells import cell_texts
+from garim.detect.canonical import canonical_many
+from garim.detect.span import Span
+from garim.errors import DetectorError, InputRefused
+from garim.formats.json_values import leaves, with_texts
+from garim.gate.caller import Caller
+from garim.kinds import HASH
+from garim.policy.rights import Identity
+from garim.tokens.edits import Edit, edited
+from garim.tokens.hashes import HASH_PATTERN, write_hashes
+from garim.tokens.syntax import Mention
+
+MAX_TEXT_CHARACTERS = 256 * 2**20
+_VAULT_BATCH = 200_000
+"""Values per transaction, so that one huge table does not keep other writers waiting."""
+_RECENT_SUBJECTS = 100_000
+_DIGIT = re.compile(r"\d")
+
+
+class Passage(ABC):
+    """One call's worth of data. Nothing it returns may move until `commit` has returned."""
+
+    def __init__(self, caller: Caller, path: str) -> None:
+        self.caller = caller
+        self.path = path
+        self.screens = caller.gate.screens
+        self.masked: Counter[str] = Counter()
+        """How many values were hidden since the last commit, by kind."""
+        self.detail: dict[str, Any] = {}
+        """Goes into the audit row: names and numbers, never content."""
+        self._subjects = bytearray()
+        self._recent_subjects: dict[bytes, None] = {}
+
+    @abstractmethod
+    def edits(self, texts: Sequence[str]) -> dict[int, list[Edit]]:
+        """Return sorted, disjoint edits for each text that changes, by its index."""
+
+    @abstractmethod
+    def cells(self, kind: str, values: Sequence[Any]) -> list[Any]:
+        """Treat each value as wholly one of `kind`, as its position says."""
+
+    @abstractmethod
+    def commit(self, **detail: object) -> None:
+        """Write the audit row, durably."""
+
+    def texts(self, texts: Sequence[str]) -> list[str]:
+        """Return the texts with their edits applied."""
+        return applied(texts, self.edits(texts))
+
+    def json(self, value: object) -> Any:
+        """Return a value made of dicts and lists with every key, string and long number checked."""
+        found = leaves(value)
+        # A date or a bare number is known by its label, and here the label is the key.
+        labels = [f"{key}: " if key and _DIGIT.search(text) else "" for text, key in found]
+        edits = self.edits([label + leaf.text for label, leaf in zip(labels, found, strict=True)])
+        shifted = {
+            index: [
+                Edit(max(edit.start - skip, 0), edit.end - skip, edit.text)
+                for edit in edits[index]
+                if edit.end > (skip := len(labels[index]))
+            ]
+            for index in edits
+        }
+        return with_texts(value, applied([leaf.text for leaf in found], shifted))
+
+    def issue(
+        self, values: Mapping[str, Iterable[str]], from_database: bool = False
+    ) -> dict[str, dict[str, str]]:
+        """Return the token, or for `HASH` the hash, of each value by kind."""
+        vault = self.caller.gate.store.vault
+        spellings = {kind: list(dict.fromkeys(found)) for kind, found in values.items()}
+        written: dict[str, list[str]] = {kind: [] for kind in spellings}
+        for start in range(0, max(map(len, spellings.values()), default=0), _VAULT_BATCH):
+            batch = {
+                k: part for k, s in spellings.items() if (part := s[start : start + _VAULT_BATCH])
+            }
+            references = {k: vault.references(k, canonical_many(k, s)) for k, s in batch.items()}
+            numbers = self.caller.scope.issue(
+                {k: _first_spellings(references[k], s) for k, s in batch.items()}, from_database
+            )
+            for kind, found in references.items():
+                self.concerns(found)
+                written[kind] += (
+                    write_hashes(found)
+                    if kind == HASH
+                    else self.screens.syntax.write_many(kind, map(numbers[kind].__getitem__, found))
+                )
+        return {k: dict(zip(spellings[k], written[k], strict=True)) for k in spellings}
+
+    def tokenise(
+        self, columns: Sequence[tuple[str, Sequence[Any]]], from_database: bool = False
+    ) -> list[list[Any]]:
+        """Replace each column's cells by tokens of its kind. NULL and blank cells stay."""
+        texts = [cell_texts(cells) for _, cells in columns]
+        wanted: dict[str, list[str]] = defaultdict(list)
+        for (kind, _), column in zip(columns, texts, strict=True):
+            filled = [text for text in column if text and not text.isspace()]
+            wanted[kind] += filled
+            self.masked[kind] += len(filled)
+        tokens: Mapping[str, Mapping[Any, Any]] = self.issue(wanted, from_database)
+        return [
+            list(map(tokens[kind].get, column, column))
+            for (kind, _), column in zip(columns, texts, strict=True)
+        ]
+
+    def concerns(self, references: Iterable[bytes]) -> None:
+        """Note whose values these are, for the audit."""
+        self._recent_subjects.update(dict.fromkeys(references))
+        if len(self._recent_subjects) > _RECENT_SUBJECTS:
+            self._subjects += b"".join(self._recent_subjects)
+            self._recent_subjects.clear()
+
+    def _hide(self, texts: Sequence[str], spans: Mapping[int, list[Span]]) -> dict[int, list[Edit]]:
+        """Turn spans into edits that put tokens in their place."""
+        values: dict[str, list[str]] = defaultdict(list)
+        for index, found in spans.items():
+            text = texts[index]
+            for start, end, kind in found:
+                values[kind].append(text[start:end])
+        if unknown := values.keys() - self.screens.policy.kinds.keys():
+            raise DetectorError(
+                f"a detector returned {len(unknown)} kind(s) that the policy does not have; "
+                "return a built-in kind, or one that is named under patterns:"
+            )
+        tokens = self.issue(values)
+        self.masked.update({kind: len(found) for kind, found in values.items()})
+        return {
+            index: [Edit(s, e, tokens[kind][texts[index][s:e]]) for s, e, kind in found]
+            for index, found in spans.items()
+            if found
+        }
+
+    def _write_row(
+        self, action: str, counts: Counter[str], detail: Mapping[str, object], by: Identity | None
+    ) -> None:
+        subjects = bytes(self._subjects) + b"".join(self._recent_subjects)
+        event = self.caller.event(
+            self.path, action, +counts, {**self.detail, **detail}, subjects, by
+        )
+        self.caller.gate.store.audit.append(event)
+        self.masked.clear()
+        self._subjects.clear()
+        self._recent_subjects.clear()
+
+
+def applied(texts: Sequence[str], edits: Mapping[int, list[Edit]]) -> list[str]:
+    result = list(texts)
+    for index, found in edits.items():
+        result[index] = edited(texts[index], found)
+    return result
+
+
+def checked_text(text: object) -> str:
+    """Refuse anything that is not text, or is longer than a text may be."""
+    if not isinstance(text, str):
+        raise InputRefused(f"expected text, not {type(text).__name__}")
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise InputRefused(f"a text has at most {MAX_TEXT_CHARACTERS:,} characters; use a file")
+    return text
+
+
+def outside(text: str, spans: Sequence[Span], tokens: Collection[Mention]) -> list[Span]:
+    """Cut `tokens` and hashes out of sorted `spans`, so that neither is ever masked again."""
+    holes = [(token.start, token.end) for token in tokens]
+    if "h_" in text:
+        holes = sorted([*holes, *(match.span() for match in HASH_PATTERN.finditer(text))])
+    if not holes:
+        return list(spans)
+    pieces, hole = [], 0
+    for start, end, kind in spans:
+        while hole < len(holes) and holes[hole][1] <= start:
+            hole += 1
+        cut = False
+        for index in range(hole, len(holes)):
+            if holes[index][0] >= end:
+                break
+            if any(map(str.isalnum, text[start : holes[index][0]])):
+                pieces.append(Span(start, holes[index][0], kind))
+            start, cut = holes[index][1], True
+        if not cut or any(map(str.isalnum, text[start:end])):
+            pieces.append(Span(start, end, kind))
+    return pieces
+
+
+def _first_spellings(references: list[bytes], spellings: list[str]) -> dict[bytes, str]:
+    firsts = dict(zip(references, spellings, strict=True))
+    if len(firsts) < len(spellings):
+        firsts.update(zip(reversed(references), reversed(spellings), strict=True))
+    return firsts

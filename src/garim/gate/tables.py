@@ -1,0 +1,132 @@
+"""Tables at the entrance: each column as its rule says, with the detectors as the last net."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+from garim.columns.cells import cell_texts, partly_starred, starred
+from garim.columns.frames import Cells, transposed
+from garim.columns.rules import Column, Decision, RuleSet
+from garim.formats.json_values import leaves, with_texts
+from garim.gate.entrance import Entrance
+from garim.gate.passage import applied
+from garim.kinds import DERIVED, HASH, VALUE
+from garim.masked import MaskedTable, _vouch_table
+from garim.tokens.edits import Edit, edited
+
+log = logging.getLogger("garim")
+
+_NO_TEXT = {type(None), bool, int, float, Decimal, date, datetime, time}
+_Editor = Callable[[Sequence[str]], Mapping[int, list[Edit]]]
+
+
+class TableEntrance:
+    """Masks one table, in as many batches as it takes, under one audit row.
+
+    `warnings` are the caller's own, such as those of `on_missing`.
+    """
+
+    def __init__(
+        self,
+        entrance: Entrance,
+        columns: Sequence[Column],
+        rules: RuleSet,
+        warnings: Iterable[str] = (),
+    ) -> None:
+        self._entrance = entrance
+        self._net_kinds = entrance.kinds - {"address"}
+        self._decisions = [rules.decide(column) for column in columns]
+        # A heading is data too, in a pivot table or where an engine names a column by its SQL.
+        names = self._net([column.name for column in columns])
+        decided = list(zip(names, self._decisions, strict=True))
+        self.names: list[str] = [name for name, decision in decided if decision.mode != "drop"]
+        found = (*warnings, *(w for decision in self._decisions for w in decision.warnings))
+        self.warnings: list[str] = self._net(list(dict.fromkeys(found)))
+        for warning in self.warnings:
+            log.warning("%s", warning)
+        entrance.detail["columns"] = [
+            {"name": name, "mode": d.mode, "origin": d.origin}
+            | ({"kind": d.kind} if d.kind else {})
+            | ({"rule": d.rule.match} if d.rule else {})
+            for name, d in decided
+        ]
+        entrance.detail["rows"] = 0
+
+    def rows(self, rows: Sequence[Sequence[Any]]) -> list[tuple[Any, ...]]:
+        """Mask a batch of rows. It may not move before `commit`."""
+        return self.columns(transposed(rows, len(self._decisions)))
+
+    def columns(self, columns: Sequence[Cells]) -> list[tuple[Any, ...]]:
+        """Mask a batch that is given column by column, and return its rows."""
+        vaulted = {
+            index: (HASH if d.mode == "hash" else d.kind or VALUE.name, columns[index])
+            for index, d in enumerate(self._decisions)
+            if d.mode in ("token", "hash") and not d.needs
+        }
+        tokens = self._entrance.tokenise(list(vaulted.values()), from_database=True)
+        done = dict(zip(vaulted, tokens, strict=True))
+        masked = [
+            done[index] if index in done else self._column(decision, cells, vaulted.values())
+            for index, (decision, cells) in enumerate(zip(self._decisions, columns, strict=True))
+            if decision.mode != "drop"
+        ]
+        count = len(columns[0]) if columns else 0
+        self._entrance.detail["rows"] += count
+        return list(zip(*masked, strict=True)) if masked else [()] * count
+
+    def commit(self, **detail: object) -> None:
+        self._entrance.commit(**detail)
+
+    def admit(
+        self, rows: Sequence[tuple[Any, ...]], truncated: bool = False, **detail: object
+    ) -> MaskedTable:
+        """Commit, and vouch for rows that this entrance returned."""
+        self.commit(**detail, **({"truncated": True} if truncated else {}))
+        return _vouch_table(self.names, rows, truncated, self.warnings)
+
+    def _column(
+        self, decision: Decision, cells: Cells, vaulted: Iterable[tuple[str, Cells]]
+    ) -> Cells:
+        entrance, rule = self._entrance, decision.rule
+        if decision.mode == "pass":
+            return self._net(cells)
+        if decision.mode == "null":
+            return [None] * len(cells)
+        if decision.needs:
+            return self._fresh(cells, decision.needs)
+        if rule and decision.mode == "partial":
+            return _rewritten(partly_starred(cells, rule), lambda t: entrance.net_edits((), t))
+        if rule and decision.mode == "regex":
+            beside: dict[str, set[str]] = defaultdict(set)
+            for kind, values in vaulted:
+                beside[kind].update(filter(None, cell_texts(values)))
+            return _rewritten(cells, lambda t: entrance.edits(t, beside, rule.patterns), True)
+        return starred(cells)
+
+    def _net(self, cells: Cells) -> Any:
+        return _rewritten(cells, lambda texts: self._entrance.net_edits(self._net_kinds, texts))
+
+    def _fresh(self, cells: Cells, needs: frozenset[str]) -> Cells:
+        texts = cell_texts(cells)
+        values = [text for text in texts if text is not None]
+        numbers = self._entrance.caller.scope.issue_fresh(values, needs)
+        self._entrance.masked[DERIVED.name] += len(values)
+        tokens = iter(self._entrance.screens.syntax.write_many(DERIVED.name, numbers))
+        return [None if text is None else next(tokens) for text in texts]
+
+
+def _rewritten(cells: Cells, editor: _Editor, numbers: bool = False) -> Cells:
+    """Edit the text in a column. A cell in which nothing changes keeps its type."""
+    types = set(map(type, cells))
+    if types <= {str, type(None)} or (not numbers and types - _NO_TEXT == {str}):
+        distinct = [cell for cell in dict.fromkeys(cells) if type(cell) is str]
+        changed = {distinct[i]: edited(distinct[i], e) for i, e in editor(distinct).items()}
+        return list(map(changed.get, cells, cells)) if changed else cells
+    if not numbers and types <= _NO_TEXT:
+        return cells
+    texts = [leaf.text for leaf in leaves(cells, numbers)]
+    rebuilt: Cells = with_texts(cells, applied(texts, editor(texts)), numbers)
+    return rebuilt

@@ -1,0 +1,1 @@
+"""What the gate keeps: vault, audit, approvals and conversations. Does I/O, decides nothing."""

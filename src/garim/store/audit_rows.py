@@ -1,0 +1,120 @@
+"""What an audit row holds, and how it is stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import BigInteger, Column, Index, LargeBinary, Table, Text
+
+from garim.store.schema import RowId, metadata
+from garim.tokens.hashes import REFERENCE_BYTES, write_hashes
+
+INDEXED_SUBJECTS = 64
+"""A row about more values than this is searched by its contents, not through the index."""
+
+BULK_TAG = b"bulk"
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+class Actor(NamedTuple):
+    """Who acted, from where, and as part of what. `via` is the interface, such as `cli`."""
+
+    user_id: str
+    user_name: str
+    client: str
+    via: str
+    conversation: str | None
+    workflow: str | None
+    step: str | None
+    run: str | None
+
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("seq", RowId, primary_key=True, autoincrement=False),
+    Column("at", BigInteger, nullable=False),
+    *(Column(name, Text) for name in ("path", "action", *Actor._fields, "counts", "detail")),
+    Column("mac", LargeBinary, nullable=False),
+    Column("subjects", LargeBinary, nullable=False),
+    Index("audit_at", "at"),
+    *(Index(f"audit_{name}", name, "seq") for name in ("user_id", "path", "action")),
+)
+tags = Table(
+    "audit_tags",
+    metadata,
+    Column("tag", LargeBinary, primary_key=True),
+    Column("seq", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
+)
+COLUMNS = ", ".join(audit.c.keys())
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something to record. It holds names, counts and keyed references; never content."""
+
+    actor: Actor
+    path: str
+    action: str
+    counts: Mapping[str, int] = field(default_factory=dict)
+    detail: Mapping[str, Any] = field(default_factory=dict)
+    subjects: bytes = b""
+    """The references of the values concerned, end to end."""
+
+    def fields(self) -> tuple[str | None, ...]:
+        counts, detail = (orjson.dumps(part).decode() for part in (self.counts, self.detail))
+        return (self.path, self.action, *self.actor, counts, detail)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A recorded event."""
+
+    seq: int
+    at: datetime
+    event: Event
+
+    @classmethod
+    def of(cls, stored: Sequence[Any]) -> "Row":
+        seq, at, path, action, *actor, counts, detail, _, subjects = stored
+        event = Event(
+            Actor(*actor), path, action, orjson.loads(counts), orjson.loads(detail), subjects
+        )
+        return cls(seq, _EPOCH + timedelta(microseconds=at), event)
+
+    def as_json(self) -> dict[str, Any]:
+        event = self.event
+        listed = event.subjects[: INDEXED_SUBJECTS * REFERENCE_BYTES]
+        return {
+            "seq": self.seq,
+            "time": self.at.isoformat(),
+            "path": event.path,
+            "action": event.action,
+            **event.actor._asdict(),
+            "counts": event.counts,
+            "detail": event.detail,
+            "subject_count": len(event.subjects) // REFERENCE_BYTES,
+            "subjects": write_hashes(split_subjects(listed)),
+        }
+
+
+def microseconds(at: datetime) -> int:
+    return (at.astimezone(UTC) - _EPOCH) // timedelta(microseconds=1)
+
+
+def kind_tag(kind: str) -> bytes:
+    return f"kind:{kind}".encode()
+
+
+def split_subjects(subjects: bytes) -> list[bytes]:
+    return [subjects[i : i + REFERENCE_BYTES] for i in range(0, len(subjects), REFERENCE_BYTES)]
+
+
+def tags_of(event: Event) -> set[bytes]:
+    """Return the index entries by which filters find the event."""
+    bulk = len(event.subjects) > INDEXED_SUBJECTS * REFERENCE_BYTES
+    found = {BULK_TAG} if bulk else set(split_subjects(event.subjects))
+    return found | {kind_tag(kind) for kind in (*event.counts, *event.detail.get("masked", ()))}

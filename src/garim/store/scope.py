@@ -1,0 +1,226 @@
+"""The part of a user's vault that one conversation was given."""
+
+import threading
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import repeat
+from typing import NamedTuple
+
+from sqlalchemy import BigInteger, Column, Index, Table, Text
+
+from garim.kinds import DERIVED, HASH
+from garim.store.database import Transaction
+from garim.store.schema import RowId, metadata
+from garim.store.vault import Series, Stored, Vault
+from garim.tokens.syntax import Token
+
+Table(
+    "issued",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    Column("owner", Text, nullable=False),
+    Column("conversation", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("first", BigInteger, nullable=False),
+    Column("last", BigInteger, nullable=False),
+    Index("issued_conversation", "owner", "conversation", "id"),
+    sqlite_autoincrement=True,
+)
+
+
+class Run(NamedTuple):
+    """Consecutive tokens, so that a million new ones are recorded as one row."""
+
+    kind: str
+    first: int
+    last: int
+
+
+class Entry(NamedTuple):
+    """A token's value, and the kinds that a reader needs the right to."""
+
+    value: str
+    needs: frozenset[str]
+    reference: bytes | None
+
+
+class Scope:
+    """Issues and reads tokens for one conversation. No other token exists for it.
+
+    With no `conversation`, what was issued is remembered by this object alone.
+    """
+
+    def __init__(self, vault: Vault, owner: str, conversation: str | None) -> None:
+        self._vault = vault
+        self._owner = owner
+        self._conversation = conversation
+        self._lock = threading.RLock()
+        self._last_row = 0
+        self._numbers: dict[str, _Numbers] = defaultdict(_Numbers)
+        self.runs: list[Run] = []
+        """All that was issued, oldest first. It only grows."""
+
+    def issue(
+        self, values: Mapping[str, dict[bytes, str]], from_database: bool
+    ) -> dict[str, dict[bytes, int]]:
+        """Number each kind's values, which are keyed by reference, in one transaction."""
+        numbers: dict[str, dict[bytes, int]] = {}
+        runs: list[Run] = []
+        with self._vault.database.write(durable=False) as transaction:
+            series = self._locked_series(transaction, values)
+            for kind, spellings in values.items():
+                numbers[kind], respelled = self._vault.number(
+                    transaction, series[kind], spellings, from_database
+                )
+                with self._lock:
+                    absent = self._numbers[kind].absent(numbers[kind].values())
+                runs += _runs(kind, sorted({*absent, *respelled}))
+            self._record(transaction, runs)
+        self.adopt(runs)
+        return numbers
+
+    def issue_fresh(self, values: Sequence[str], needs: Collection[str]) -> range:
+        """Give each value a derived token of its own, even where values are equal."""
+        prefix = f"{','.join(sorted(needs))}\0"
+        with self._vault.database.write(durable=False) as transaction:
+            series = self._locked_series(transaction, [DERIVED.name])[DERIVED.name]
+            plains = [prefix + value for value in values]
+            numbers = self._vault.append(transaction, series, plains, repeat(None), True)
+            runs = _runs(DERIVED.name, numbers)
+            self._record(transaction, runs)
+        self.adopt(runs)
+        return numbers
+
+    def adopt(self, runs: Iterable[Run]) -> None:
+        """Count as issued here what was issued earlier, as in a chain of stored responses."""
+        with self._lock:
+            for run in runs:
+                self._numbers[run.kind].add(run.first, run.last)
+                self.runs.append(run)
+
+    def refresh(self) -> None:
+        """Learn what other threads and processes have issued in this conversation."""
+        if self._conversation is not None:
+            with self._vault.database.read() as transaction:
+                self._refresh(transaction)
+
+    def holds(self, token: Token) -> bool:
+        """Say whether the token was issued here, as of the last refresh."""
+        with self._lock:
+            return token.number in self._numbers[token.kind]
+
+    def read(self, tokens: Iterable[Token]) -> dict[Token, Entry]:
+        """Return the tokens that were issued here and have not expired, and count them as used."""
+        entries, stale = {}, []
+        with self._vault.database.read() as transaction:
+            self._refresh(transaction)
+            wanted = defaultdict(list)
+            for token in filter(self.holds, set(tokens)):
+                wanted[token.kind].append(token.number)
+            series = self._vault.series(transaction, self._owner) if wanted else {}
+            for kind, numbers in wanted.items():
+                found, unused = self._vault.read(transaction, series[kind], numbers)
+                entries |= {Token(kind, stored.number): _entry(kind, stored) for stored in found}
+                stale += unused
+        if stale:
+            with self._vault.database.write(durable=False) as transaction:
+                transaction.lock(f"vault {self._owner}")
+                self._vault.touch(transaction, stale)
+        return entries
+
+    def read_hashes(self, references: Iterable[bytes]) -> dict[bytes, Entry]:
+        """Return the values behind hashes that were issued here."""
+        with self._vault.database.read() as transaction:
+            series = self._vault.series(transaction, self._owner).get(HASH)
+            numbers = self._vault.find(transaction, series, list(references)) if series else []
+        entries = self.read(Token(HASH, number) for number in numbers)
+        return {entry.reference: entry for entry in entries.values() if entry.reference}
+
+    def values(self, runs: Sequence[Run]) -> dict[str, list[str]]:
+        """Return the values in `runs` by kind, without counting them as used."""
+        numbers: dict[str, list[int]] = defaultdict(list)
+        for run in runs:
+            numbers[run.kind] += range(run.first, run.last + 1)
+        with self._vault.database.read() as transaction:
+            series = self._vault.series(transaction, self._owner)
+            return {
+                kind: [
+                    stored.value
+                    for part in _parts(wanted)
+                    for stored in self._vault.read(transaction, series[kind], part)[0]
+                ]
+                for kind, wanted in numbers.items()
+            }
+
+    def _locked_series(self, transaction: Transaction, kinds: Iterable[str]) -> dict[str, Series]:
+        transaction.lock(f"vault {self._owner}")
+        self._refresh(transaction)
+        series = self._vault.series(transaction, self._owner)
+        return {
+            kind: series.get(kind) or self._vault.start_series(transaction, self._owner, kind)
+            for kind in kinds
+        }
+
+    def _refresh(self, transaction: Transaction) -> None:
+        if self._conversation is None:
+            return
+        sql = (
+            "SELECT id, kind, first, last FROM issued "
+            "WHERE owner = ? AND conversation = ? AND id > ? ORDER BY id"
+        )
+        rows = transaction.run(sql, (self._owner, self._conversation, self._last_row))
+        with self._lock:
+            self.adopt(Run(*row[1:]) for row in rows if row[0] > self._last_row)
+            self._last_row = max(self._last_row, rows[-1][0] if rows else 0)
+
+    def _record(self, transaction: Transaction, runs: list[Run]) -> None:
+        """Store `runs` and take them off the list: the next refresh brings them back."""
+        if self._conversation is not None and runs:
+            rows = [(self._owner, self._conversation, *run) for run in runs]
+            transaction.insert("issued", "owner, conversation, kind, first, last", rows)
+            runs.clear()
+
+
+class _Numbers:
+    """A set of numbers, kept as sorted ranges that do not touch."""
+
+    def __init__(self) -> None:
+        self._firsts: list[int] = []
+        self._lasts: list[int] = []
+
+    def __contains__(self, number: int) -> bool:
+        index = bisect_right(self._firsts, number)
+        return index > 0 and number <= self._lasts[index - 1]
+
+    def absent(self, numbers: Iterable[int]) -> list[int]:
+        highest = self._lasts[-1] if self._lasts else 0
+        return [number for number in numbers if number > highest or number not in self]
+
+    def add(self, first: int, last: int) -> None:
+        start = bisect_right(self._lasts, first - 2)
+        end = bisect_right(self._firsts, last + 1)
+        self._firsts[start:end] = [min([first, *self._firsts[start:end]])]
+        self._lasts[start:end] = [max([last, *self._lasts[start:end]])]
+
+
+def _runs(kind: str, numbers: Sequence[int]) -> list[Run]:
+    """Group sorted, distinct numbers."""
+    if not numbers:
+        return []
+    if numbers[-1] - numbers[0] == len(numbers) - 1:
+        return [Run(kind, numbers[0], numbers[-1])]
+    gaps = [i for i in range(1, len(numbers)) if numbers[i] != numbers[i - 1] + 1]
+    bounds = zip([0, *gaps], [*gaps, len(numbers)], strict=True)
+    return [Run(kind, numbers[start], numbers[end - 1]) for start, end in bounds]
+
+
+def _parts(numbers: list[int], size: int = 20_000) -> Iterator[list[int]]:
+    return (numbers[start : start + size] for start in range(0, len(numbers), size))
+
+
+def _entry(kind: str, stored: Stored) -> Entry:
+    if kind != DERIVED.name:
+        return Entry(stored.value, frozenset([kind]), stored.reference)
+    needs, _, value = stored.value.partition("\0")
+    return Entry(value, frozenset(needs.split(",")), None)

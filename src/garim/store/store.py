@@ -1,0 +1,111 @@
+"""The store: one database, its keys, the vault and the audit."""
+
+import hmac
+import importlib
+import os
+import pkgutil
+from pathlib import Path
+
+import orjson
+from sqlalchemy import Column, Table, Text, func, select
+
+import garim.store
+from garim.store.audit import Audit
+from garim.store.audit_chain import Chain
+from garim.store.database import Database, Transaction
+from garim.store.keys import KeySource
+from garim.store.schema import metadata, sealed_column
+from garim.store.vault import Vault
+
+secrets = Table("secrets", metadata, Column("name", Text, primary_key=True), sealed_column("value"))
+"""Keys that must outlive a rotation, since hashes and the audit's chain depend on them."""
+
+
+class Store:
+    """Makes the key and the tables on first use."""
+
+    def __init__(self, url: str, key_file: Path, vault_days: int) -> None:
+        self.database = Database(url)
+        self._key_source = KeySource(key_file)
+        try:
+            self._secret: bytes = self._unlock()
+            self.vault = Vault(self.database, self.keys, self.digest("vault"), vault_days)
+            self.audit = Audit(self.database, self.digest("audit"), key_file.with_suffix(".head"))
+        except BaseException:
+            self.close()
+            raise
+
+    def digest(self, *parts: str | bytes) -> bytes:
+        """Return a keyed digest that stays the same across rotations. Start with a purpose."""
+        encoded = [p.encode(errors="surrogatepass") if isinstance(p, str) else p for p in parts]
+        return hmac.digest(
+            self._secret, b"".join(b"%d:%b" % (len(e), e) for e in encoded), "sha256"
+        )
+
+    def seal(self, column: Column[bytes], key: tuple[str | int, ...], plain: bytes) -> bytes:
+        """Encrypt `plain` for a `sealed_column`, bound to the row whose primary key is `key`."""
+        return self.keys.seal(plain, _context(column, key))
+
+    def unseal(self, column: Column[bytes], key: tuple[str | int, ...], sealed: bytes) -> bytes:
+        return self.keys.unseal(sealed, _context(column, key))
+
+    def rotate(self) -> int:
+        """Encrypt everything under the newest key, and return how many values that took.
+
+        A key file gets a new key first. Keys in the environment are used as they are given.
+        It is safe to interrupt and to run again.
+        """
+        if not self._key_source.from_environment:
+            with self.database.write() as transaction:
+                transaction.lock("keys")
+                self._key_source.add()
+        self.keys = self.vault.keys = self._key_source.load(create=False)
+        count = self.vault.reseal()
+        for module in pkgutil.iter_modules(garim.store.__path__, "garim.store."):
+            importlib.import_module(module.name)  # so that every table is declared
+        for table in metadata.sorted_tables:
+            count += sum(self._reseal(column) for column in table.c if column.info.get("sealed"))
+        self.database.scrub()
+        return count
+
+    def close(self) -> None:
+        self.database.close()
+
+    def _unlock(self) -> bytes:
+        with self.database.read() as transaction:
+            sealed = _root(transaction)
+        if sealed is None:
+            with self.database.write() as transaction:
+                transaction.lock("keys")
+                if (sealed := _root(transaction)) is None:
+                    self.keys = self._key_source.load(create=True)
+                    self._secret = os.urandom(32)
+                    Chain(self.digest("audit")).start(transaction)
+                    sealed = self.seal(secrets.c.value, ("root",), self._secret)
+                    transaction.core.execute(secrets.insert().values(name="root", value=sealed))
+        self.keys = self._key_source.load(create=False)
+        return self.unseal(secrets.c.value, ("root",), sealed)
+
+    def _reseal(self, column: Column[bytes]) -> int:
+        key_columns = list(column.table.primary_key)
+        stale = func.substr(column, 1, len(self.keys.header)) != self.keys.header
+        with self.database.read() as transaction:
+            keys = [tuple(r) for r in transaction.core.execute(select(*key_columns).where(stale))]
+        for key in keys:
+            row = [c == value for c, value in zip(key_columns, key, strict=True)]
+            with self.database.write(durable=key is keys[-1]) as transaction:
+                sealed = transaction.core.scalar(select(column).where(*row).with_for_update())
+                if sealed is not None:
+                    resealed = self.seal(column, key, self.unseal(column, key, sealed))
+                    update = column.table.update().where(*row).values({column: resealed})
+                    transaction.core.execute(update)
+        return len(keys)
+
+
+def _root(transaction: Transaction) -> bytes | None:
+    rows = transaction.run("SELECT value FROM secrets WHERE name = 'root'")
+    return rows[0][0] if rows else None
+
+
+def _context(column: Column[bytes], key: tuple[str | int, ...]) -> bytes:
+    return orjson.dumps([column.table.name, column.name, *key])
