@@ -55,7 +55,7 @@ def tally(documents: Sequence[Document], finds: Iterable[Sequence[Span]]) -> dic
 
 
 def outcomes(document: Document, found: Sequence[Span]) -> Iterable[tuple[str, Span]]:
-    """Yield each label as `right` or `missed`, and again if `hidden`; each stray find as `false`."""
+    """Yield labels as `right` or `missed`, again if `hidden`, and each stray find as `false`."""
     text, labels = document
     masked = {index for span in found for index in range(span.start, span.end)}
     spare = sorted(found)

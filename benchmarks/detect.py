@@ -6,9 +6,9 @@ Install benchmarks/peers/detect.txt first.
 """
 
 import argparse
-import resource
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle
@@ -27,11 +27,12 @@ MEGABYTE = 1_000_000
 MESSAGE = 200
 # Each is repeated to make a text that keeps one part of detection as busy as it can be.
 WORST_CASES = (
-    "0", "1 ", "12 345 6789 ", "1-", "1.", "010-", "(0)", "0*", "a", "a@", "a.", "@", "a@a.", " at a dot ",
-    "공", "공일공 ", "삼 1", "\u200b", "０", "\u1100\u1161", "생일", "생일,", "생일,a\n1,2\n", "password=", "sk-",
-    "-sk-a ", "eyJ", "eyJaaaaaaaaaa.", "://a:", "://a:b@", "bearer ", "-----BEGIN PRIVATE KEY-----\n", "abcd:", "2001:",
-    "GB12 ", "여권 A", "12가", "서울 ", "새싹로 1 ", "101동 101호 ", "1 A ", "Main Street 1 ", "address 1 a ",
-    "corner of A ", "김민수 ",
+    "0", "1 ", "12 345 6789 ", "1-", "1.", "1·", "010-", "(0)", "0*", "a", "a@", "a.", "@", "a@a.",
+    " at a dot ", "공", "공일공 ", "삼 1", "\u200b", "０", "\u1100\u1161", "생일", "생일,",
+    "생일,a\n1,2\n", "password=", "sk-", "=sk-a", "eyJ", ".eyJaaaaaaaaaa", "://a:", "://a:b@",
+    "bearer ", "-----BEGIN PRIVATE KEY-----\n", "2001:", "GB12 ", "여권 A", "12가", "서울 ",
+    "새싹로 1 ", "101동 101호 ", "1 A ", "Main Street 1 ", "address 1 a ", "corner of A ",
+    "김민수 ", "/sk-aaaaaaaaaaaaaaaaaaaa1", "ya29.a1.", "+whsec_a", "/hooks.slack.com/services/a",
 )  # fmt: skip
 
 
@@ -80,7 +81,8 @@ def compare(
         each = race(
             {"ours": partial(on_each, ours, short), "peer": partial(on_each, peer, short)}, rounds
         )
-        times = f"{each['ours'] * 1e6 / len(short):.1f} against {each['peer'] * 1e6 / len(short):.1f} µs"
+        mine, theirs = (seconds * 1e6 / len(short) for seconds in each.values())
+        times = f"{mine:.1f} against {theirs:.1f} µs"
         verdict(f"{name}, 200 B: {times}", each["peer"] / each["ours"], at_least=targets[1])
 
 
@@ -109,7 +111,7 @@ def start(data: Path) -> None:
         name: partial(subprocess.run, [sys.executable, "-c", f"{code}({text!r})"], check=True)
         for name, code in programs.items()
     }
-    best = race(runs, 7, lambda: sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
+    best = race(runs, 9, time.perf_counter)
     label = f"{best['garim']:.2f} s against ko-pii's {best['ko-pii']:.2f} s"
     verdict(label, best["garim"] / best["ko-pii"], at_most=2)
 

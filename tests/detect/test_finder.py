@@ -3,7 +3,7 @@
 import re
 
 from garim.detect.fold import fold
-from garim.detect.formatted import numbers, spelled
+from garim.detect.formatted import numbers, runs, spelled
 from garim.detect.formatted.cue import OUTLINE
 from garim.detect.formatted.finder import CUES, find_formatted
 from garim.detect.span import Span
@@ -41,13 +41,14 @@ def reference(original):
             spans += spelled.read_run(text, *run.span())
     for run in re.finditer(rb"[(+]?0[-0. ()/_*x\xc2\xb7]{4,}[0*x]", outline):
         taken = 0
-        for start, end, _, _, sure, rules in numbers._read(run[0]):
+        for start, end, _, _, sure, by_label in runs.readings(run[0]):
             start, end = start + run.start(), end + run.start()
             kinds = [kind for kind, fits in sure if fits(data, start, end)]
-            kinds += [numbers._kind(data, outline, start, end, rules, None)] if rules else []
-            if start >= taken and (kind := next(iter(kinds), "")):
+            if by_label and start >= taken:
+                kinds.append(numbers.kind_in_context(data, outline, start, end, by_label))
+            if end > taken and (kind := next(iter(kinds), "")):
                 taken = end
-                if kind == "phone" and (extension := numbers._EXTENSION.match(outline, end)):
+                if kind == "phone" and (extension := numbers.EXTENSION.match(outline, end)):
                     end = extension.end()
                 spans.append(Span(len(data[:start].decode()), len(data[:end].decode()), kind))
     return folded.unfold(spans)

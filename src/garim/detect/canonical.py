@@ -10,30 +10,31 @@ from typing import NamedTuple
 from garim.detect.fold import fold
 from garim.detect.formatted import birthdates, emails, spelled
 from garim.detect.formatted.checks import is_day
+from garim.detect.lazy import lazy
 
-_SAID = re.compile(f"{'|'.join(spelled.DIGITS)}|다시|에")
-_GROUPED = re.compile(r"(?:\(?\+)?\(?[0-9]+(?:[-.·/_, ()]{1,3}[0-9]+)*")
-_NOT_A_GROUPING = re.compile(r"[0-9]+\.[0-9]{1,2}$|.*-.*[/,]")  # An amount, or a list.
+_SAID = lazy(f"{'|'.join(spelled.DIGITS)}|다시|에")
+_GROUPED = lazy(r"(?:\(?\+)?\(?[0-9]+(?:[-.·/_, ()]{1,3}[0-9]+)*")
+_NOT_A_GROUPING = lazy(r"[0-9]+\.[0-9]{1,2}$|.*-.*[/,]")  # An amount, or a list.
 _SEPARATORS = str.maketrans("", "", "-.·/_, ()")
-_STORED_AS_FLOAT = re.compile(r"([0-9]{9,})\.0")
+_STORED_AS_FLOAT = lazy(r"([0-9]{9,})\.0")
 _MOBILE = "1[016-9][0-9]{7,8}"
-_KOREAN_PHONE = re.compile(
+_KOREAN_PHONE = lazy(
     rf"(?:(?:\+|00[12]?)?820?|0?)({_MOBILE})|(?:\+820?|0)(2[0-9]{{7,8}}|[3-7][0-9]{{8,10}})"
 )
-_AMERICAN_PHONE = re.compile(r"(?:\+?1)?([2-9][0-9]{9})")
-_EMAIL = re.compile(rf"[{emails.LETTERS}._%+'-]+@[{emails.LETTERS}_-]+(?:\.[{emails.LETTERS}_-]+)+")
-_AT, _DOT = re.compile(emails.AT), re.compile(emails.DOT)
-_KOREAN_WORD = re.compile("|".join(emails.KOREAN_WORDS))
-_YEAR_FIRST = re.compile(
+_AMERICAN_PHONE = lazy(r"(?:\+?1)?([2-9][0-9]{9})")
+_EMAIL = lazy(rf"[{emails.LETTERS}._%+'-]+@[{emails.LETTERS}_-]+(?:\.[{emails.LETTERS}_-]+)+")
+_AT, _DOT = lazy(emails.AT), lazy(emails.DOT)
+_KOREAN_WORD = lazy("|".join(emails.KOREAN_WORDS))
+_YEAR_FIRST = lazy(
     r"(\d{4})(?: ?[-./년 ] ?(\d\d?) ?[-./월 ] ?(\d\d?) ?[.일]?|(\d\d)(\d\d))"
     r"(?:[ T]00:00(?::00(?:\.0+)?)?)?",
     re.ASCII,
 )
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?"
-_MONTH_NAMED = re.compile(
+_MONTH_NAMED = lazy(
     rf"(?:{_DAY}[ -](?:of )?)?([a-z]{{3}})[a-z]*\.?(?(1)| {_DAY}),?[ -](\d{{4}})", re.ASCII
 )
-_KOREAN_NAME = re.compile(r"[가-힣](?: *[가-힣]){1,4}")
+_KOREAN_NAME = lazy(r"[가-힣](?: *[가-힣]){1,4}")
 
 
 def canonical(kind: str, value: str) -> str:

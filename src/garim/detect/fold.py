@@ -7,7 +7,6 @@ invisible characters go, and decomposed (NFD) letters are composed.
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 from unicodedata import digit, normalize
 
@@ -56,17 +55,9 @@ ODD_OPENINGS = (
 """UTF-8, with 0 for any digit. Folding a text that holds none of these reveals no value."""
 
 
-def _all_but(chars: str) -> str:
-    stops = [-1, *sorted(map(ord, chars)), 0x10000]
-    gaps = ((low + 1, high - 1) for low, high in pairwise(stops) if high - low > 1)
-    return "".join(f"\\u{first:04x}-\\u{last:04x}" for first, last in gaps)
-
-
-# `re` runs through a class twice as fast when it lists what to pass over.
-_MAYBE_ODD = f"[^{_all_but(_ODD_BASIC)}]"
-_ODD = re.compile(f"{_MAYBE_ODD}(?<=[{_ODD_BASIC}{_STYLED}{_TAGS}])")
+_ODD = re.compile(f"[{_ODD_BASIC}{_STYLED}{_TAGS}]")
 _SHRINKS = re.compile(
-    f"{_MAYBE_ODD}(?:(?<=[{_LEADS}])([{_VOWELS}][{_TAILS}]?)|(?<=[A-Za-z][{_ACCENTS}])([{_ACCENTS}]?)"
+    f"[{_LEADS}{_ACCENTS}{_INVISIBLE}{_TAGS}](?:(?<=[{_LEADS}])([{_VOWELS}][{_TAILS}]?)|(?<=[A-Za-z][{_ACCENTS}])([{_ACCENTS}]?)"
     f"|(?<=[{_INVISIBLE}{_TAGS}])[{_INVISIBLE}{_TAGS}]*)"
 )
 _ODD_PAGES = {ord(char) >> 8 for char in _ODD_BASIC} - {0} | set(range(0xD8, 0xE0))
@@ -120,7 +111,7 @@ def whole_letters(text: str) -> str:
 
 
 def _suspects(text: str) -> str:
-    """Return a text with the same odd characters. A long one is sifted by their high bytes first."""
+    """Return a text with the same odd characters. A long one is sifted by high byte first."""
     if len(text) < 4096:
         return text
     units = text.encode("utf-16-le", "surrogatepass")

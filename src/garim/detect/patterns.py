@@ -59,7 +59,8 @@ class Pattern:
 
     def _matches(self, regex: Any, text: str) -> list[Span]:
         def find(text: str) -> list[Span]:
-            return [Span(*match.span(), self._kind) for match in regex.finditer(encodable(text))]
+            matches = regex.finditer(encodable(text))
+            return [Span(match.start(), match.end(), self._kind) for match in matches]
 
         folded = fold(text)
         return find(text) if folded.text == text else find(text) + folded.unfold(find(folded.text))

@@ -6,27 +6,33 @@ A region or a district alone is not an address.
 import re
 
 from garim.detect.addresses.districts import FULL_NAMES, SHORT_NAMES
+from garim.detect.lazy import lazy
 from garim.detect.span import Span
 
 _HOME = (
-    "(?:아파트|APT|apt|빌라|오피스텔|맨션|타운|하이츠|팰리스|캐슬|자이|래미안|푸르지오|힐스테이트|아이파크|더샵"
-    "|편한세상|위브|뷰|파크|하우스|빌리지|빌|마을|단지|주택|연립|주공|고시원|고시텔|원룸|기숙사|레지던스)"
+    "(?:아파트|APT|apt|빌라|오피스텔|맨션|타운|하이츠|팰리스|캐슬|자이|래미안|푸르지오"
+    "|힐스테이트|아이파크|더샵"
+    "|편한세상|위브|뷰|파크|하우스|빌리지|빌|마을|단지|주택|연립|주공|고시원|고시텔|원룸|기숙사"
+    "|레지던스)"
 )
-_BUILDING = f"(?:{_HOME}|빌딩|타워|(?<!고객|상담)(?<!콜)센터|프라자|플라자|스퀘어|상가|회관|청사|시티|밸리|[본별신]관)"
+_BUILDING = (
+    f"(?:{_HOME}|빌딩|타워|(?<!고객|상담)(?<!콜)센터|프라자|플라자|스퀘어|상가|회관|청사|시티"
+    "|밸리|[본별신]관)"
+)
 # What shows that a number counts something else: 추가로 3개, 평균으로 12.5%.
 _QUANTITY = (
     r"[\d%:/~]|[-.,]\d{3}(?!\d| ?[동호층]|-\d)|\.\d|[A-Za-z]{2}|[mgt](?![a-z])"
     r"| ?(?:[만억천]? ?원|퍼센트|달러|km|시간|개월)(?![가-힣]{2})"
-    r"|[년월일시분초개명건회차배위등점세살만억천조권장곳대평승패골주편종항]"
+    r"|[년월일시분초개명건회차배위등점세살만억천조권장곳대평승패골주편종항중]"
     r"|번(?!지|[으이입에]|(?![가-힣]))|가[지구량 ]|호선|여[ 명개]|인[분승 ]|단계"
 )
 _NUMBER = rf"\d{{1,5}}+(?:(?:-|의 ?| 다시 )\d{{1,4}}+)?+(?: ?번지(?: \d{{1,3}}호)?|(?!{_QUANTITY}))"
 _BRANCH = r" ?\d{1,4}(?:-\d{1,3})?(?: ?[가-힣]{1,2})?(?:길| 길(?![^에로으입이\W\d]))"
-_ROAD = re.compile(
-    rf"(?P<name>[가-힣][가-힣\d.·]{{0,14}}?(?:로|길|거리))"
+_ROAD = lazy(
+    rf"(?P<name>(?:[가-힣]|\d\d?[.·]\d)[가-힣\d.·]{{0,14}}?(?:로|길|거리))"
     rf"(?:(?P<branch>{_BRANCH})(?:,? ?(?:지하 ?)?{_NUMBER})?| ?(?:지하 ?)?{_NUMBER})"
 )
-_LOT = re.compile(
+_LOT = lazy(
     r"(?P<name>[가-힣]{1,12}[동로] ?\d가|[가-힣]{1,14}?(?:\d{1,2}(?:[.·]\d)?)?[동리읍면])"
     rf" ?(?:산 ?)?{_NUMBER}(?![동호층])"
 )
@@ -37,51 +43,60 @@ _UNIT = (
     r"|반지하|옥탑방?|지층|\d{1,2}통 ?\d{1,2}반)"
 )
 _LETTER = r"[가-힣A-Za-z\d&.-]"
-_NAME = rf"{_LETTER}{{1,20}}+(?<![은는을를에로고며서와과및요.-])(?<!니다)"
+_NAME = (
+    rf"(?!(?:[후전시]|방문|도착|거주|근처|인근) ){_LETTER}{{1,20}}+"
+    r"(?<![은는을를에로고며서와과및요.-])(?<!니다)"
+)
 _WORD_ENDS = r"(?![^에으로입이은는을를의과와가도까부인예\W\dA-Z])"
-_DETAIL = re.compile(
+_DETAIL = lazy(
     rf"(?:(?:,? {{0,2}}|-){_UNIT}"
     rf"| ?\((?:[가-힣\d]{{1,8}}[동가리](?:, ?[^()\n\0]{{1,30}})?"
     rf"|[^()\n\0]{{0,20}}(?:{_BUILDING}|\d[호층])|우?\d{{5}})\)"
     rf"|,? (?:{_NAME} ){{1,3}}?{_UNIT}"
     rf"|,? [가-힣]{{2,14}}\d{{1,4}}동 ?\d{{1,4}}호"
     rf"|,? (?:{_NAME} )?{_LETTER}{{0,16}}{_BUILDING}{_WORD_ENDS}(?: ?\d\d?(?:차|단지))?"
-    r"|,? \d{1,3}-\d{3,4}(?![\d-])"
+    rf"|,? (?:(?=[가-힣]{{4}}){_NAME}(?<!번호) )?\d{{1,3}}-\d{{3,4}}(?![\d-])"
     r"|(?<=[층호]) [가-힣]{0,3}(?:사무실|회의실)"
     r"){1,8}"
 )
-_DWELLING = re.compile(
-    rf"(?<![가-힣A-Za-z\d])(?:{_LETTER}{{0,16}}{_HOME}(?: ?\d\d?(?:차|단지))?,? ?(?:{_UNIT} ?){{0,2}}"
+_DWELLING = lazy(
+    rf"(?<![가-힣A-Za-z\d])(?:{_LETTER}{{0,16}}{_HOME}(?: ?\d\d?(?:차"
+    rf"|단지))?,? ?(?:{_UNIT} ?){{0,2}}"
     r"|(?:[가-힣]{2,14})?\d{3,4} ?동 ?)[A-Z]?\d{3,4} ?호(?![선점])"
 )
 # Words that end as roads and towns do.
-_EVERYDAY = re.compile(
+_EVERYDAY = lazy(
     r"(?:으로|(?:그|맘|마음|뜻|생각|예정|계획|예상|사실|순서|차례|절차|규정)대로|[하되으다라]면"
-    r"|^(?:[바따서새주별때절고]로|[이저제말]대로|실제로|반드시|추가로|최초로|참고로|의외로|[이자활운행공변작노감연합]동"
+    r"|^(?:[바따서새주별때절고]로|[이저제말]대로|실제로|반드시|추가로|최초로|참고로|의외로"
+    r"|[이자활운행공변작노감연합]동"
     r"|[관처거정우자소수논무머빨미]리|[화반측전지서장]면))$"
 )
-_DISTRICT = re.compile(
+_DISTRICT = lazy(
     r"[가-힣]{2,3}[시군구]|[가-힣]{2,3}(?:광역|특별|특례)시"
 )  # One that is not listed.
-_TOWN = re.compile(r"[가-힣]{1,6}(?:\d?[읍면동리]|\d가)")
-_LABEL = re.compile(
-    r"(?:주소|거주|배송지|소재지|자택|주거|사는 ?곳|본적|등록기준지|수령지|받는 ?곳|배달|[Aa]ddr|(?<![가-힣])집[은이:])"
+_TOWN = lazy(r"[가-힣]{1,6}(?:\d?[읍면동리]|\d가)")
+_LABEL = lazy(
+    r"(?:주소|거주|배송지|소재지|자택|주거|사는 ?곳|본적|등록기준지|수령지|받는 ?곳|배달|[Aa]ddr"
+    r"|(?<![가-힣])집[은이:])"
     r"[^\n\0\d.]{0,14}\n?[^\n\0\d가-힣]{0,6}\Z"
 )
-_RESIDING = re.compile(
+_RESIDING = lazy(
     r" ?에서? ?(?:거주|살[고아았]|사[는시]|삽니)| ?으?로 ?(?:이사|배송|배달|전입)| ?거주"
 )
-_SENTENCE_GOES_ON = re.compile(r" (?!입니|이에요|근처|인근|부근|앞|소재)[가-힣]")
+_SENTENCE_GOES_ON = lazy(r" (?!입니|이에요|근처|인근|부근|앞|소재)[가-힣]")
 # In a form, a building whose name gives no sign of it fills the rest of the field.
-_REST_OF_FIELD = re.compile(rf"(?:,? (?=[가-힣A-Z]){_NAME}){{1,2}}(?<![경료정인])(?= ?[\r\n|\"])")
-_POSTCODE = re.compile(r"[(\[](?:우 ?)?(?:\d{5}|\d{3}-\d{3})[)\]] ?\Z")
-_WORD_START = re.compile(r"(?<![가-힣\d])[가-힣]|(?<=\d)(?![가동로길번리])[가-힣]")
-# Reads backwards from the start of the next word.
-_WORD_BEFORE = re.compile(r" {1,2},?([가-힣\d]{0,11}[가-힣])")
-_ANCHOR = re.compile(
-    r"[0-9](?<![0-9]{2})(?:(?<=[로길동리가읍면산하].)|(?<=[로길동리가읍면산하] .)|(?<!제.)\d{2,3} ?호)"
+_REST_OF_FIELD = lazy(rf"(?:,? (?=[가-힣A-Z]){_NAME}){{1,2}}(?<![경료정인])(?= ?[\r\n|\"])")
+_POSTCODE = lazy(r"[(\[](?:우 ?)?(?:\d{5}|\d{3}-\d{3})[)\]] ?\Z")
+_WORD_START = lazy(
+    r"(?<![가-힣\d])[가-힣]|(?<=\d)(?![가동로길번리]|대로)[가-힣]|(?<= )\d(?=\d?[.·]\d\d?대?로)"
 )
-_TOWN_WITHOUT_NUMBER = re.compile(
+# Reads backwards from the start of the next word.
+_WORD_BEFORE = lazy(r" {1,2},?([가-힣\d]{0,11}[가-힣])")
+_ANCHOR = lazy(
+    r"[0-9](?<![0-9]{2})(?:(?<=[로길동리가읍면산하].)|(?<=[로길동리가읍면산하] .)"
+    r"|(?<!제.)\d{2,3} ?호)"
+)
+_TOWN_WITHOUT_NUMBER = lazy(
     r"[구군시] [가-힣]{1,8}\d?[동읍면리로길](?: [가-힣]{1,4}리)?(?![^에으입이\W]| ?\d)"
 )
 _REACH = 26
@@ -131,7 +146,7 @@ def _judged(text: str, core: re.Match[str]) -> Span | None:
     start, places = _with_places(text, core.start())
     end = _with_detail(text, core.end())
     has_unit = end > core.end() and text[end - 1] in "호층)"
-    has_branch = core.re is _ROAD and core["branch"]
+    has_branch = core.groupdict().get("branch")
     is_address = (
         places > 1
         or (places and len(name) > 2 and not _SENTENCE_GOES_ON.match(text, core.end()))

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from garim.detect.addresses.latin_words import COMPOUND_ENDINGS, TELLING, symbols_of
 from garim.detect.joined import BARRIER
+from garim.detect.lazy import lazy
 from garim.detect.span import Span
 
 _NAME = "[CASWXBFG]"
@@ -30,7 +31,8 @@ _STREETS = (
     f"{_NUMBERS}[ ,]G",
     f"c{_STREET_NAME} & {_STREET_NAME}",
     # With no word for "street", what stands before or after has to show that it is an address.
-    rf"(?:{_NUMBERED}(?: {_NUMBERS})?|{_NAMES} {_NUMBERS}(?: {_NAMES})?)\.?(?={_BREAK}{_ADDRESS_UNIT})",
+    rf"(?:{_NUMBERED}(?: {_NUMBERS})?|{_NAMES} {_NUMBERS}(?: {_NAMES})?)\.?"
+    rf"(?={_BREAK}{_ADDRESS_UNIT})",
     rf"{_NUMBERS}(?: {_ANY_CASE}){{1,4}} [npz]\.?(?={_BREAK}{_ADDRESS_UNIT})",
     f"{_NUMBERED}(?=,{_NAMES}[ ,]A[ ,][zq])",
     f"{_NUMBERED} [npz](?=\n(?:[CAGdnl]{_BREAK}){{1,8}}z)",
@@ -40,30 +42,31 @@ _STREETS = (
     f"(?<=i){_NUMBERS}(?: l){{1,3}} [npz](?=[,\n])",
     f"(?:[npz] )?u(?=(?: {_NAMES})?{_BREAK}{_ADDRESS_UNIT}|[,\n]{_NAMES}[ ,]A[ ,][zq])",
 )
-_STREET = re.compile(
+_STREET = lazy(
     f"(?:{_UNIT}{_BREAK}){{0,2}}(?:{'|'.join(_STREETS)})"
     rf"(?:\.(?=,| [AUVu]))?(?: {_NAMES}(?={_BREAK}{_UNIT}))?(?:\.?{_BREAK}{_UNIT}){{0,3}}"
 )
 _PLACE = rf"(?:{_NAMES}|\({_NAME}\)|(?:l )?[pzq](?! [npz])|(?<=[CA] )n n(?! [npz]))"
 # A further line joins the address only if it is all place names, or goes on to a postcode.
-_LOCALITY = re.compile(
-    rf"(?:[ ,]{_PLACE}|\n(?:{_PLACE}(?:[ ,]{_PLACE}){{0,5}}(?:(?<=[pzqn])|(?![ :]|\?.)|(?= \?))|[nl](?=\n[pz]))){{0,7}}"
+_LOCALITY = lazy(
+    rf"(?:[ ,]{_PLACE}|\n(?:{_PLACE}(?:[ ,]{_PLACE}){{0,5}}(?:(?<=[pzqn])|(?![ :]|\?.)|(?= \?))"
+    rf"|[nl](?=\n[pz]))){{0,7}}"
 )
-_LOWER_CASE_LOCALITY = re.compile(r"(?:[ ,][ldpzq]|\n[ldpzq](?=(?:[ ,][ldpzq])*(?:[\n.]|$))){0,6}")
-_MILITARY = re.compile(
+_LOWER_CASE_LOCALITY = lazy(r"(?:[ ,][ldpzq]|\n[ldpzq](?=(?:[ ,][ldpzq])*(?:[\n.]|$))){0,6}")
+_MILITARY = lazy(
     r"(?<![a-z])(?:(?:psc|cmr|unit) \d{1,5},? box \d{1,5}|us(?:s|ns|nv|cgc) [^\s\0]{1,24})"
     r",?\s{1,2}[afd]po,? a[aep] \d{5}(?:-\d{4})?",
     re.IGNORECASE,
 )
-_BOX = re.compile(r"(?:p\.? ?o\.?|post office) box \d{1,6}", re.IGNORECASE)
+_BOX = lazy(r"(?:p\.? ?o\.?|post office) box \d{1,6}", re.IGNORECASE)
 
 _LETTER = "[A-Za-zÀ-ӿ]"
-_BESIDE_A_WORD = re.compile(
+_BESIDE_A_WORD = lazy(
     rf"[0-9](?<![A-Za-z0-9$/-].)(?<![0-9][.,:].)(?:(?<={_LETTER} .)|(?<={_LETTER}[.,] .)"
     rf"|(?=[\d/-]{{0,9}}+[A-Za-z]?,? (?:\d{{1,6}} )?(?:{_LETTER}|\d+[snrt][tdh])))"
 )
-_POSTCODE = re.compile(r"[A-Za-z\n,] \d{5}(?![\d,.]\d)")
-_WORD = re.compile(r"[^\W\d_]+")
+_POSTCODE = lazy(r"[A-Za-z\n,] \d{5}(?![\d,.]\d)")
+_WORD = lazy(r"[^\W\d_]+")
 _NEAR, _BEFORE, _AFTER = 40, 80, 160
 
 

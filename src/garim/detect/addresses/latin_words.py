@@ -11,26 +11,28 @@
 Spaces, commas, full stops, brackets and line breaks stand for themselves.
 """
 
-import re
+from garim.detect.lazy import lazy
 
 _AFTER_NAME = """strasse straße str weg platz gasse allee straat laan plein gracht vej gade veien
     vegen gata gatan vägen katu kuja braut utca út útja tér põik tänav cesta ulice caddesi sokak"""
 _WORDS = {
-    "?": """i a an the or but if in on at to of for from with by is are was were be it this that my
-        your his her our their we you he she they as so not please thanks thank when where which who
-        before after last next near am pm today tomorrow dear regards sincerely phone tel email fax
-        mobile call mr mrs ms minute minutes hour hours day days week weeks month months year years
-        mile miles km lanes people cars hard flash test i'm i'll i'd it's we'll monday tuesday
-        wednesday thursday friday saturday sunday""",
+    "?": """i a an the or but if in on at to of for from with by is are was were be it this
+        that my your his her our their we you he she they as so not please thanks thank when
+        where which who before after last next near am pm today tomorrow dear regards sincerely
+        phone tel email fax mobile call mr mrs ms minute minutes hour hours day days week weeks
+        month months year years mile miles km lanes people cars hard flash test i'm i'll i'd
+        it's we'll monday tuesday wednesday thursday friday saturday sunday""",
     "&": "and",
-    "d": "de des da das do dos di du del der den della la las le les los van von ten na nad sur upon",
+    "d": (
+        "de des da das do dos di du del der den della la las le les los van von ten na nad sur upon"
+    ),
     "S": "street road lane drive highway parkway terrace st ave rd blvd",
-    "W": """way place court square circle close crescent trail alley loop row walk gardens grove mews
-        parade quay pike turnpike crossing heights ridge esplanade expressway freeway circuit wharf
-        ln dr hwy pkwy ct pl sq cir ter""",
+    "W": """way place court square circle close crescent trail alley loop row walk gardens
+        grove mews parade quay pike turnpike crossing heights ridge esplanade expressway
+        freeway circuit wharf ln dr hwy pkwy ct pl sq cir ter""",
     "X": "avenue boulevard plaza",
-    "B": """rue rua via viale vicolo piazza piazzale corso strada calle carrera avenida avda av paseo
-        praça travessa chemin allée impasse quai ul ulica trg jalan улица ул""",
+    "B": """rue rua via viale vicolo piazza piazzale corso strada calle carrera avenida avda av
+        paseo praça travessa chemin allée impasse quai ul ulica trg jalan улица ул""",
     "F": f"{_AFTER_NAME} u gate",
     "G": "broadway",
     "U": "apt apartment suite ste unit",
@@ -60,14 +62,21 @@ _TOKENS = {
     " ": r" {1,2}+(?![ \r\n])",
     "I": r"(?:(?i:address(?: of [^\n\0]{1,40}? is| is| to)?|addr"
     rf"|(?:{_LIVING.replace(' ', '|')}) (?:at|in|on))|주소는?)[\"':= ]{{1,12}}\n?",
-    "i": rf"(?i:(?:meet (?:me|you|us)|office is|arrived) at|(?:{_SENDING.replace(' ', '|')})(?: it| them)? to) ",
+    "i": r"(?i:(?:meet (?:me|you|us)|office is|arrived) at"
+    rf"|(?:{_SENDING.replace(' ', '|')})(?: it| them)? to) ",
     "c": r"(?:[Tt]he )?corner of ",
     "?": r"(?i:in|the) (?:19|20)\d\d(?! ?\d)",
-    "q": rf"(?:\d{{5}}-\d{{3,4}}|[A-Z]{{1,2}}\d[A-Z\d]? \d[A-Z]{{2}}|[A-Z]\d[A-Z] ?\d[A-Z]\d){_WHOLE}",
-    "u": r"(?:(?i:p\.? ?o\.? box|post office box) \d{1,6}|# ?[A-Z]?\d{1,5}[A-Z]?|\d{1,4}(?:F|-dong|-ho)"
-    rf"|\d{{1,3}}(?:st|nd|rd|th) (?i:floor|fl)){_WHOLE}",
+    "q": (
+        rf"(?:\d{{5}}-\d{{3,4}}|[A-Z]{{1,2}}\d[A-Z\d]? \d[A-Z]{{2}}"
+        rf"|[A-Z]\d[A-Z] ?\d[A-Z]\d){_WHOLE}"
+    ),
+    "u": r"(?:(?i:p\.? ?o\.? box|post office box) \d{1,6}|# ?[A-Z]?\d{1,5}[A-Z]?"
+    rf"|\d{{1,4}}(?:F|-dong|-ho)|\d{{1,3}}(?:st|nd|rd|th) (?i:floor|fl)){_WHOLE}",
     "G": r"\d{1,4}(?:beon|ga)?-(?:gil|ro)",
-    "C": rf"\d{{1,3}}(?:st|nd|rd|th){_WHOLE}|(?:[SMF]t|[A-ZΑ-Ω])\.(?= [^\W\da-z])(?<!\d [A-Z]\.)(?! (?:Apt|Suite))",
+    "C": (
+        rf"\d{{1,3}}(?:st|nd|rd|th){_WHOLE}|(?:[SMF]t"
+        r"|[A-ZΑ-Ω])\.(?= [^\W\da-z])(?<!\d [A-Z]\.)(?! (?:Apt|Suite))"
+    ),
     "z": rf"\d{{5}}{_WHOLE}",
     "p": rf"\d{{4,6}}{_WHOLE}",
     "n": rf"(?:\d{{1,5}}(?:[-/]\d{{1,4}})?(?:-?[A-Za-z])?|[A-Z]-?\d{{1,4}}){_WHOLE}",
@@ -77,12 +86,12 @@ _TOKENS = {
     "s": "[.()&]",
     "x": r"[A-Za-z0-9]++(?:[-:/.,@][A-Za-z0-9]++)*+|(?s:.)",
 }
-_TOKEN = re.compile("|".join(f"({pattern})" for pattern in _TOKENS.values()))
+_TOKEN = lazy("|".join(f"({pattern})" for pattern in _TOKENS.values()))
 _GROUP_SYMBOLS = "_" + "".join(_TOKENS).replace("x", "?")
 
 
 def symbols_of(text: str, start: int, end: int) -> tuple[str, list[int]]:
-    """Return a symbol for each token of `text[start:end]`, and where each starts and the last ends."""
+    """Return a symbol for each token of `text[start:end]`, and the offsets between tokens."""
     symbols, offsets = [], []
     for token in _TOKEN.finditer(text, start, end):
         symbol = _GROUP_SYMBOLS[token.lastindex or 0]
@@ -98,7 +107,7 @@ def _word(word: str) -> str:
     if symbol := _SYMBOLS.get(lower):
         if lower == word:
             return "l" if lower in _EVERYDAY else symbol
-        return "C" if symbol == "d" or len(word) == 1 and word != "I" else symbol
+        return "C" if symbol == "d" or (len(word) == 1 and word != "I") else symbol
     if lower == word:
         return "l"
     return "G" if lower.endswith(COMPOUND_ENDINGS) else "C"

@@ -4,6 +4,7 @@ import re
 
 from garim.detect.formatted.checks import is_day
 from garim.detect.formatted.cue import Cue
+from garim.detect.lazy import lazy
 from garim.detect.span import Span
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -20,21 +21,26 @@ _DATES = (
     rf"{_MONTH} {_DAY},? {_YEAR}",
     rf"{_DAY}[ -](?:of )?{_MONTH},?[ -]{_YEAR}",
 )
+_SAID = "[일이삼사오육유칠팔구십시백천공]"
+_SAID_DATE = rf"{_SAID}{{2,8}} ?년 ?{_SAID}{{1,2}} ?월 ?{_SAID}{{1,3}} ?일"
 _DATE = rf"(?<![0-9a-z])(?:{'|'.join(_DATES)})(?:(?<![0-9])|(?![0-9]|-[0-9*]))"
-DATE = re.compile(_DATE, re.IGNORECASE)
-_AFTER_LABEL = re.compile(
-    rf"((?:[^0-9\0]{{0,8}}+[68] ?자리)?+[^0-9\0]{{0,32}}+(?=[0-9])|(?=[^0-9\0]{{4,32}}+[0-9])[^0-9\0]*?)({_DATE})",
+DATE = lazy(_DATE, re.IGNORECASE)
+_AFTER_LABEL = lazy(
+    rf"((?:[^0-9\0]{{0,8}}+[68] ?자리)?+[^0-9\0]{{0,32}}+(?=[0-9])"
+    rf"|(?=[^0-9\0]{{4,32}}+[0-9])[^0-9\0]*?)({_DATE})",
     re.IGNORECASE,
 )
-_BEFORE_SUFFIX = re.compile(rf"({_DATE})\.?(?: ?에)? ?\Z", re.IGNORECASE)
+_SAID_AFTER_LABEL = lazy(rf"([^0-9\0]{{0,32}}?(?<![가-힣]))({_SAID_DATE})")
+_BEFORE_SUFFIX = lazy(rf"({_DATE})\.?(?: ?에)? ?\Z", re.IGNORECASE)
 # Words that hand the date to something else: 생일 쿠폰 발급일, "birthday party on".
-_ANOTHER_DATE = re.compile(
-    r"[가-힣](?<![월생동])일(?:[시은이]|(?![가-힣]))|(?<!^)일자|날짜|기간|쿠폰|파티|선물|행사|신고|[다요][.!?]"
+_ANOTHER_DATE = lazy(
+    r"[가-힣](?<![월생동])일(?:[시은이]|(?![가-힣]))|(?<!^)일자|날짜|기간|쿠폰|파티|선물|행사"
+    r"|신고|[다요][.!?](?!\r?\n[^\n:]{1,8}: [^\n]{0,4}\Z)"
     r"|\n\s*\n|(?i:party|since|until|expir|issue|joined|created|updated|died|hired?|start)"
     r"|[a-z]{2}\. [A-Z]|\": ?(?:null|\"\")"
 )
-_DIGIT = re.compile("[0-9]")
-_NOT_A_LABEL = re.compile(r"(?<=[발재회])생|(?<=[a-z])(?:dob|born)|(?i:dob|born)[a-z]")
+_DIGIT = lazy("[0-9]")
+_NOT_A_LABEL = lazy(r"(?<=[발재회])생|(?<=[a-z])(?:dob|born)|(?i:dob|born)[a-z]")
 
 
 def _birthdate(match: re.Match[str], group: int) -> list[Span]:
@@ -45,7 +51,10 @@ def _birthdate(match: re.Match[str], group: int) -> list[Span]:
 
 
 def _after(text: str, start: int, end: int) -> list[Span]:
-    match = None if _NOT_A_LABEL.match(text, start) else _AFTER_LABEL.match(text, end)
+    if _NOT_A_LABEL.match(text, start):
+        return []
+    said = _SAID_AFTER_LABEL.match(text, end) if "년" in text[end : end + 42] else None
+    match = said or _AFTER_LABEL.match(text, end)
     return _birthdate(match, 2) if match and not _ANOTHER_DATE.search(match[1]) else []
 
 
@@ -82,5 +91,7 @@ CUES = (
 )
 
 FORMS = (
-    rf"(?:{'|'.join(_DATES)})\.?(?: ?에)? ?(?:출생|태어|생|[(,/] ?(?:[남여]성?\)|(?:만 ?)?\d\d세\)))",
+    _SAID_DATE,
+    rf"(?:{'|'.join(_DATES)})\.?(?: ?에)? ?(?:출생|태어|생|[(,/] ?(?:[남여]성?\)"
+    r"|(?:만 ?)?\d\d세\)))",
 )

@@ -8,22 +8,22 @@ from garim.detect.formatted.checks import passes_iban_check
 from garim.detect.formatted.cue import Cue
 from garim.detect.formatted.labels import CODE, OTHER, label_before
 from garim.detect.joined import BARRIER
+from garim.detect.lazy import lazy
 from garim.detect.span import Span
 
 _REGION = "(?:서울|부산|대구|인천|광주|대전|울산|세종|경기|강원|충북|충남|전북|전남|경북|경남|제주)"
 _PLATE_LETTERS = "가나다라마거너더러머버서어저고노도로모보소오조구누두루무부수우주바사아자배하허호"
 _PLATE_GAPS = (("", ""), ("", " "), (" ", " "), (" ", ""), ("", "-"), ("-", "-"))
-_PLATE = re.compile(
-    rf"(?:{_REGION} ?\d\d?|(?<![\d.])\d{{2,3}})[ -]?[{_PLATE_LETTERS}][ -]?\d{{4}}\Z"
-)
-_QUANTITY = re.compile(r"\d|[-,.]\d| ?(?:[만억천]|원(?!래)|달러)|[년명개건회톤여%]|번지")
-_PASSPORT = re.compile(r"(?<![A-Za-z0-9-])[A-Za-z]\d{3}[A-Za-z0-9]\d{4}(?![A-Za-z0-9]|-\d)")
-DOCUMENT = re.compile(
-    r"(?<![A-Za-z0-9])(?:[A-Z]{1,3}[ -]?|[a-z]{1,2}|\d\d[A-Z]{2}|[A-Z9]{5})\d(?:-?[A-Za-z]{0,2}\d){4,17}[A-Z]{0,2}"
+_PLATE = lazy(rf"(?:{_REGION} ?\d\d?|(?<![\d.])\d{{2,3}})[ -]?[{_PLATE_LETTERS}][ -]?\d{{4}}\Z")
+_QUANTITY = lazy(r"\d|[-,.]\d| ?(?:[만억천]|원(?!래)|달러)|[년명개건회톤여%]|번지")
+_PASSPORT = lazy(r"(?<![A-Za-z0-9-])[A-Za-z]\d{3}[A-Za-z0-9]\d{4}(?![A-Za-z0-9]|-\d)")
+DOCUMENT = lazy(
+    r"(?<![A-Za-z0-9])(?:[A-Z]{1,3}[ -]?|[a-z]{1,2}|\d\d[A-Z]{2}"
+    r"|[A-Z9]{5})\d(?:-?[A-Za-z]{0,2}\d){4,17}[A-Z]{0,2}"
     r"(?![A-Za-z0-9])"
 )
-_DOCUMENT_AHEAD = re.compile(rf"[^\d\0]{{0,24}}?({DOCUMENT.pattern})")
-_OLD_LICENCE = re.compile(rf"(?:{_REGION} ?-?|(?<![\d-]))\d\d-\d{{6}}-\d\d\Z")
+_DOCUMENT_AHEAD = lazy(rf"[^\d\0]{{0,24}}?({DOCUMENT.pattern})")
+_OLD_LICENCE = lazy(rf"(?:{_REGION} ?-?|(?<![\d-]))\d\d-\d{{6}}-\d\d\Z")
 _IBAN_LENGTHS = {
     15: "NO", 16: "BE", 18: "DK FI FO GL NL SD", 19: "MK SI", 20: "AT BA EE KZ LT LU XK MN",
     21: "CH HR LI LV", 22: "BG BH CR DE GB GE IE ME RS VA", 23: "AE GI IL IQ TL OM",
@@ -32,12 +32,12 @@ _IBAN_LENGTHS = {
     32: "LC", 33: "RU",
 }  # fmt: skip
 _IBAN_LENGTH = {country: n for n, listed in _IBAN_LENGTHS.items() for country in listed.split()}
-_IPV6 = re.compile(
+_IPV6 = lazy(
     r"(?<!\w)[0-9a-f]{4}:(?:[0-9a-f]{0,4}:){1,6}"
     r"(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-f]{1,4}|(?<=::))(?!\w|:[0-9a-f:])",
     re.IGNORECASE | re.ASCII,
 )
-_INSIDE_IPV6 = re.compile(r"(?:(?<![A-Za-z0-9])[0-9A-Fa-f]{1,4}|:):\Z")
+_INSIDE_IPV6 = lazy(r"(?:(?<![A-Za-z0-9])[0-9A-Fa-f]{1,4}|:):\Z")
 
 
 def _plate(text: str, start: int, end: int) -> list[Span]:

@@ -4,6 +4,7 @@ import re
 
 from garim.detect.formatted.cue import Cue
 from garim.detect.formatted.secrets import url_password
+from garim.detect.lazy import lazy
 from garim.detect.span import Span, new_span
 
 LETTERS = "A-Za-z0-9À-ÖØ-öø-ɏͰ-ӿḀ-ỿ"
@@ -21,22 +22,22 @@ _KOREAN_LABEL = r"메일(?: ?주소)?(?:[은는]| ?:) ?"
 _NAME = f"(?:[{LETTERS}][{LETTERS}_-]{{0,62}}|{_SAID})"
 _TOP = "(?!(?:png|jpe?g|gif|svg|webp)(?![a-z]))(?:[A-Za-z]{2,24}+|컴|넷|씨오|케이알|오알지|한국)"
 _PROVIDER = "naver|gmail|daum|hanmail|kakao|nate|hotmail|yahoo|outlook|네이버|지메일|한메일|네이트"
-_PLAIN_DOMAIN = re.compile(
+_PLAIN_DOMAIN = lazy(
     r"(?:[A-Za-z0-9-]{1,63}+\.){1,8}(?:com|net|kr|org|edu|io)(?![-A-Za-z0-9_]| ?[.\[({<닷쩜점d])"
 )
-_DOMAIN = re.compile(
+_DOMAIN = lazy(
     rf"{AT}(?:(?:{_NAME}{DOT}){{1,8}}{_TOP}|(?:{_PROVIDER})(?![a-z])"
     r"|(?<=@)[가-힣a-z0-9-]{1,20}\.(?:한국|(?:co\.|or\.)?kr|com|net))",
     re.IGNORECASE,
 )
 # These two read backwards from the at sign.
-_PLAIN_LOCAL = re.compile(r"([A-Za-z0-9._-]++)(?<![.-])([\n(:<,\"=\0]| (?![닷쩜점바\])]|tod ))")
-_SPOKEN_LOCAL = re.compile(
+_PLAIN_LOCAL = lazy(r"([A-Za-z0-9._-]++)(?<![.-])([\n(:<,\"=\0]| (?![닷쩜점바\])]|tod ))")
+_SPOKEN_LOCAL = lazy(
     rf"(?:[{LETTERS}._%+*-]{{1,64}}+(?: tod | ?[\])]tod[\[(] ?| ?[닷쩜점] ?| ?바더언 ?)){{0,3}}"
     rf"[{LETTERS}._%+'*-]{{0,127}}[{LETTERS}_]",
     re.IGNORECASE,
 )
-_KOREAN_LOCAL = re.compile(rf"{_KOREAN_LABEL}([가-힣]{{1,12}})\Z")
+_KOREAN_LOCAL = lazy(rf"{_KOREAN_LABEL}([가-힣]{{1,12}})\Z")
 _USUAL_LOCAL = 32
 _REACH = 340
 

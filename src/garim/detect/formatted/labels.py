@@ -7,6 +7,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
 from garim.detect.formatted.cue import OUTLINE
 from garim.detect.joined import BARRIER
+from garim.detect.lazy import lazy
 
 OTHER = "other"
 """The label names something that is not personal: an order, an amount, a version."""
@@ -17,33 +18,34 @@ CODE = "code"
 NUMBER = "number"
 """The label says only that a number follows."""
 
-_REACH = 72
+_REACH = 84
 _LONGEST_GAP = 45
 
 # An underscore stands for a space, an underscore, a hyphen or nothing.
 _WORDS = {
-    "phone": """전화 연락처 연락 휴대폰 핸드폰 휴대전화 폰 팩스 내선 직통 자택 문자 통화 회신 발신 수신 콜백
-        대표_번호 제_번호 내_번호 ☎ ☏ 📞 📱 phone telephone tel mobile cell cellphone cellular fax call
-        calls called calling dial hp h.p sms whatsapp contact reach_me text_me message messages
-        answering desk landline msisdn my_number""",
+    "phone": """전화 연락처 연락 휴대폰 핸드폰 휴대전화 폰 팩스 내선 직통 자택 문자 통화 회신
+        발신 수신 콜백 대표_번호 제_번호 내_번호 ☎ ☏ 📞 📱 phone telephone tel mobile cell
+        cellphone cellular fax call calls called calling dial hp h.p sms whatsapp contact
+        reach_me text_me message messages answering desk landline msisdn my_number""",
     "rrn": "주민_번호 주민_등록 주민등록증 민번 뒷자리 실명_번호 rrn jumin resident_registration",
     "foreigner_id": "외국인_번호 외국인_등록 외국인_등록증 거소_신고 거소증 alien_registration arc",
     "passport": "여권 passport",
     "driver_license": "신분증 면허 면허증 license licence dl",
-    "account": """계좌 통장 은행 뱅크 농협 신협 수협 축협 우체국 금고 입금 송금 이체 예금주 국민 신한 카뱅
-        토스 씨티 sc제일 투자증권 account acct acc_no a/c bank routing""",
+    "account": """계좌 통장 은행 뱅크 농협 신협 수협 축협 우체국 금고 입금 송금 이체 예금주
+        국민 신한 카뱅 토스 씨티 sc제일 투자증권 account acct acc_no a/c bank routing""",
     "card": "카드 비자 마스터 card cc visa mastercard amex pan",
     "ssn": "사회_보장 ssn social_security itin",
     "ip": "아이피 ip ipv0 host dns",
     "plate": "차량 자동차 번호판 plate",
     NUMBER: "번호 number",
-    CODE: """사번 학번 관리 코드 건강_보험 국민_연금 보험증 차트 처방전 id uuid code ref reference""",
-    OTHER: """주문 송장 운송장 등기 증권 계약 사건 접수 승인 거래 문서 일련 상품 제품 모델 품번 쿠폰 사업자
-        사업자_등록 법인 법인_등록 예약 청구 고지 납부 특허 출원 공고 바코드 버전 펌웨어 빌드 금액 잔액 잔고
-        합계 총액 입금액 송금액 이체액 매출 매출액 한도 보험료 수량 건수 횟수 일자 일시 날짜 기간 시각
-        order invoice tracking policy case claim ticket serial sku isbn ean upc imei barcode
-        version ver build firmware amount total balance price count transaction txn timestamp ts
-        time date epoch size bytes""",
+    CODE: """사번 학번 관리 코드 건강_보험 건강_보험증 국민_연금 보험증 차트 처방전 id uuid
+        code ref reference""",
+    OTHER: """주문 송장 운송장 등기 증권 계약 사건 접수 승인 거래 문서 일련 상품 제품 모델 품번
+        쿠폰 사업자 사업자_등록 법인 법인_등록 예약 청구 고지 납부 특허 출원 공고 바코드 버전
+        펌웨어 빌드 금액 잔액 잔고 합계 총액 입금액 송금액 이체액 매출 매출액 한도 보험료 수량
+        건수 횟수 일자 일시 날짜 기간 시각 order invoice tracking policy case claim ticket
+        serial sku isbn ean upc imei barcode version ver build firmware amount total balance
+        price count transaction txn timestamp ts time date epoch size bytes""",
 }
 LABELS = ("", *_WORDS)
 """All that a label can say."""
@@ -77,7 +79,7 @@ _find_labels = BytesAhoCorasick(
 
 def _on_bytes(pattern: str) -> re.Pattern[bytes]:
     """Compile a pattern in which 〇 stands for any Korean syllable."""
-    return re.compile(pattern.encode().replace("〇".encode(), rb"(?:[\xea-\xed]..)"))
+    return lazy(pattern.encode().replace("〇".encode(), rb"(?:[\xea-\xed]..)"))
 
 
 _USUAL_GAPS = {gap.encode() for gap in ("", " ", ": ", ":", "(", "는 ", "은 ", "=", '": "')}
@@ -85,9 +87,12 @@ _ADJACENT = _on_bytes(r"(?:은|는|이|가|인| is| was)?[\s:=#\"'(\[|*.\\-]*(?:
 _INSIDE_A_WORD = _on_bytes("(?!은|는|이|가|을|를|의|에|로|과|와|도)〇")
 # Another value, the end of a sentence or a blank line stands between the label and this value.
 _BROKEN = _on_bytes(r"000|(?:다|요)[.!?]\s|\n\s*\n|@")
+# In a transcript, the label is in the question and the value in the next speaker's answer.
+_ANSWERED = _on_bytes(r"[^0\n]*(?:요[.?]?|\?)\r?\n[^0\n:]{1,16}: [^0\n]{0,12}")
 _LISTED = _on_bytes(r"[^0\n]{0,6}(?:0[0-]{8,}(?:, | / | 또는 | 및 | or | and ))+")
 _AFTER = _on_bytes(
-    r"(?![)\n,.\0\"])(?:(%| ?(?:(?:만|억)? ?원(?:(?!〇)|이|을|은|의|에|으|입|정|과|도|만|씩)|달러|krw|usd)|(?:건|개|명|회)(?!〇))"
+    r"(?![)\n,.\0\"])(?:(%| ?(?:(?:만|억)? ?원(?:(?!〇)|이|을|은|의|에|으|입|정|과|도|만|씩)|달러"
+    r"|krw|usd)|(?:건|개|명|회)(?!〇))"
     r"|((?: ?(?:번으|으)?로 ?(?:전화|연락|문자))|[ (-]{1,2}(?:office|fax|mobile|cell|home)\b)"
     r"|((?!x0|ext)-?[a-z])"
     r"|[ (]{0,2}(?:(〇{0,3}카드)|(계좌|통장|(?:〇|[a-z]){0,5}(?:은행|뱅크)|농협|예금주"
@@ -104,6 +109,7 @@ def label_at(outline: bytes, start: int) -> str:
     """
     window = outline[start - _REACH if start > _REACH else 0 : start]
     labels = _find_labels(window)
+    said = ""
     while labels:
         n, first, last = labels.pop()
         kind, is_english = _LABELS[n]
@@ -112,17 +118,18 @@ def label_at(outline: bytes, start: int) -> str:
         if kind is NUMBER and first and window[first - 1] > 0x7F:
             kind = CODE  # 회원번호, 좌석번호
         gap = window[last:]
-        if not kind or gap in _USUAL_GAPS:
+        if kind is NUMBER:
+            said = NUMBER if _ADJACENT.fullmatch(gap) else said
+        elif gap in _USUAL_GAPS:
             return kind
-        if len(gap) > _LONGEST_GAP:
-            break
-        if kind not in (OTHER, CODE, NUMBER):
-            return kind if not _BROKEN.search(gap) or _LISTED.fullmatch(gap) else ""
-        if _ADJACENT.fullmatch(gap):
+        elif kind and kind is not OTHER and kind is not CODE:
+            near = len(gap) <= _LONGEST_GAP and not _BROKEN.search(gap)
+            return kind if near or _LISTED.fullmatch(gap) or _ANSWERED.fullmatch(gap) else said
+        elif _ADJACENT.fullmatch(gap):
             return kind
-        if kind is not NUMBER and not _INSIDE_A_WORD.match(gap):
+        elif not kind or not _INSIDE_A_WORD.match(gap):
             break
-    return ""
+    return said
 
 
 def label_before(text: str, start: int) -> str:

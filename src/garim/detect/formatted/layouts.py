@@ -51,6 +51,7 @@ _MOBILE = "1[016-9]"
 _KOREAN_PHONE = rf"\(?0{{2,4}}(?:\) ?-?|{_S})0{{3,4}}{_S}0{{4}}"
 _ANY_PHONE = rf"(?:\(\+?0{{1,4}}\)|\+?0)(?:{_S}?(?:0|\(0{{1,4}}\)))+"
 _AMERICAN_PHONE = rf"(?:0{_S}|000-)?(?:\(000\) ?-?000{_S}|000-000-|000\.000\.)0000"
+_EUROPEAN_PHONE = r"\(0{2,5}\) ?0{3,4}[ -]0{3,4}|0{3,5} 0{3,4} 0{3,4}|00(?:[ .]00){4}|000 000 00 00"
 _SERVICE_NUMBER = r"1[5-9]\d\d\D*\d{4}$|080"
 
 _BORN = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
@@ -83,6 +84,7 @@ LAYOUTS = (
     Layout("rrn", STRONG, f"0{{6}}{_S}0{_M}{{6}}", _RESIDENT),
     Layout("foreigner_id", STRONG, f"0{{6}}{_S}0{_M}{{6}}", _FOREIGN),
     Layout("rrn", STRONG, f"0{{6}}{_S}(?:0[*x]{{3,7}}|[*x]{{6,7}})", _BORN),
+    Layout("rrn", LIKELY, "0{6}-0", rf"(?=0|3[6-9]|[4-9]){_BORN}-[1-4]"),
     Layout("rrn", LIKELY, "0{13}", _RESIDENT, _is_not_a_timestamp),
     Layout("foreigner_id", LIKELY, "0{13}", _FOREIGN, _is_not_a_timestamp),
     Layout("foreigner_id", LABELLED, f"0{{6}}{_S}?0{{7}}|0{{6}}-0"),
@@ -93,7 +95,8 @@ LAYOUTS = (
     Layout("phone", LIKELY, _AMERICAN_PHONE, r"(?:(?:00)?1\D+)?\(?[2-9]\d\d\D+\d{3}\D+\d{4}$"),
     Layout("driver_license", STRONG, "00-00-0{6}-00|00 00 0{6} 00", "1[1-9]|2[0-8]"),
     Layout("ssn", LIKELY, "000-00-0000", "(?!000)"),
-    Layout("card", STRONG, f"0000(?: ?- ?{_M}{{4}}){{3}}", r"(?!(?:19|20)\d\d-(?:19|20|0\d|1[0-2]))"),
+    Layout("card", STRONG, f"0000(?: ?- ?{_M}{{4}}){{3}}",
+           r"(?!(?:19|20)\d\d-(?:19|20|0\d|1[0-2]))"),
     Layout("card", STRONG, "0{15,16}", "4|5[1-5]|3[457]|6[025]|94", passes_luhn),
     Layout("card", LIKELY, _CARD, "[3-69]|2[2-7]|2131|1800", passes_luhn),
     Layout("card", LIKELY, "0000(?: 0000){3}", r"[3-69](?!\d00 \d\d00)"),
@@ -111,8 +114,7 @@ LAYOUTS = (
     Layout("passport", LABELLED, "0{8,9}", f"(?!{_DATE})"),
     Layout("phone", LABELLED, f"{_digits(7, 15)}{_ANY_PHONE}",
            rf"(?!{_SERVICE_NUMBER}|{_DATE}|\d+\.\d\d?$|\d+000$|(?:19|20)\d\d-(?:19|20)\d\d$)"),
-    Layout("phone", LIKELY, rf"{_digits(9, 11)}(?:\(0{{2,5}}\) ?0{{3,4}}[ -]0{{3,4}}|0{{3,5}} 0{{3,4}} 0{{3,4}}"
-           r"|00(?:[ .]00){4}|000 000 00 00)", r"\(?0[1-9](?!\D0\d\D0)(?<!08)"),
+    Layout("phone", LIKELY, f"{_digits(9, 11)}(?:{_EUROPEAN_PHONE})", r"\(?0[1-79]"),
 )
 """In order: the first row that fits decides the kind."""
 # fmt: on

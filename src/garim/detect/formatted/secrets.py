@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from garim.detect.formatted.cue import OUTLINE, Cue
+from garim.detect.lazy import lazy
 from garim.detect.span import Span
 
 # The prefixes of a key, as they stand in an outline, and the whole key.
@@ -11,10 +12,10 @@ _KEYS = {
     "sk-": r"sk-(?=[\w-]{0,80}[\dA-Z])[\w-]{16,}",
     "sk_ rk_": r"[sr]k_(?:live_|test_|prod_)?[A-Za-z0-9]{16,}",
     "test_sk_ live_sk_ test_gsk_ live_gsk_": r"(?:test|live)_g?sk_\w{16,}",
-    "whsec_": r"whsec_[\w+/=]{16,}",
+    "whsec_": r"whsec_[A-Za-z0-9+/]{16,}=*",
     "akia asia": r"A[KS]IA[A-Z0-9]{16}\b",
     "aiza": r"AIza[\w-]{30,}",
-    "ya00.": r"ya29\.[\w.-]{20,}[\w-]",
+    "ya00.": r"ya29(?:\.\w)?\.[\w-]{20,}",
     "gocspx-": r"GOCSPX-[\w-]{20,}",
     "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_": r"(?:gh[pousr]|github_pat)_\w{20,}",
     "glpat-": r"glpat-[\w-]{16,}",
@@ -26,7 +27,7 @@ _KEYS = {
     "eyj": r"eyJ[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]+){0,3}",
 }
 _KEY = {prefix.encode(): key for prefixes, key in _KEYS.items() for prefix in prefixes.split()}
-_INSIDE_A_WORD = re.compile(r"(?<=[\w-])(?<!\\[nt])", re.ASCII)
+_INSIDE_A_WORD = lazy(r"(?<=[\w-])(?<!\\[nt])", re.ASCII)
 
 _PEM_LABEL = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
 _LINE_BREAK = r"(?:[ \t\r\n]|\\[rn])"
@@ -35,13 +36,13 @@ _PEM_HEADER = (
 )
 _PEM_BODY = r"[A-Za-z0-9+/=.>\"'\\ \t\r\n]"
 # A key that was cut short ends where its base64 lines do.
-_PRIVATE_KEY = re.compile(
+_PRIVATE_KEY = lazy(
     rf"-----BEGIN {_PEM_LABEL}(?:{_PEM_HEADER})*+(?:{_PEM_BODY}*+-----END {_PEM_LABEL}"
     rf"|(?:{_LINE_BREAK}*+[A-Za-z0-9+/=]{{16,}}+)++(?:{_LINE_BREAK}++[A-Za-z0-9+/]*+=++)?)"
 )
 
 # A password may hold any sign, even / and @; a port followed by a path is not one.
-_URL_PASSWORD = re.compile(
+_URL_PASSWORD = lazy(
     r"[\w.%+@-]{0,128}:(?!\d{1,5}(?:[/?#,]|$))((?:(?!://)[!#-&(-;=?-~]){1,256})@[\w\[]", re.ASCII
 )
 
@@ -65,19 +66,20 @@ _SIGN = r"[:=]>?|is:? |[은는가를]:?"
 _QUOTE = r"\\?[\"'`]"
 _BARE = r"[!#-&(-+\--:<-\[\]-_a-~]"
 _QUOTED = r"[ !#-&(-\[\]-_a-~]"
-_ASSIGNED = re.compile(
-    rf"{_NAME_END}(?P<sign>{_SIGN}|(?<= )) {{0,8}}(?:{_QUOTE}(?P<quoted>(?! ){_QUOTED}{{3,256}}){_QUOTE}"
+_ASSIGNED = lazy(
+    rf"{_NAME_END}(?P<sign>{_SIGN}|(?<= )) {{0,8}}(?:{_QUOTE}(?P<quoted>"
+    rf"(?! ){_QUOTED}{{3,256}}){_QUOTE}"
     rf"|(?P<bare>(?:(?!&\w{{1,32}}=){_BARE}){{4,1024}}+))",
     re.IGNORECASE | re.ASCII,
 )
-_BEARER = re.compile(r" {1,4}((?=[\w.~+/-]{0,64}[\d=])[\w.~+/-]{15,}[\w~+/-]=*)", re.ASCII)
-_PLACEHOLDER = re.compile(
+_BEARER = lazy(r" {1,4}((?=[\w.~+/-]{0,64}[\d=])[\w.~+/-]{15,}[\w~+/-]=*)", re.ASCII)
+_PLACEHOLDER = lazy(
     r"[*x.#-]+$|\$[{(]|\$[a-z_]+$|[<{\[(]|%[s(]|/\w+/|https?:|\d{4}[-.]\d\d[-.]\d\d|your[_-]"
     r"|(?:none|null|true|false|string|required|optional|undefined|redacted|password)\W*$"
     r"|[a-z_][\w.]*[(\[](?:.*[)\]])?$|(?:os|self|env|process|config|settings|request)\.",
     re.IGNORECASE,
 )
-_PLAIN_WORDS = re.compile(r"[A-Za-z]+(?:[-/.][A-Za-z]+)*[!?:]?|\d+-\d+|\d+-[a-z]+")
+_PLAIN_WORDS = lazy(r"[A-Za-z]+(?:[-/.][A-Za-z]+)*[!?:]?|\d+-\d+|\d+-[a-z]+")
 
 
 def url_password(text: str, at: int) -> list[Span]:
@@ -133,7 +135,7 @@ def _credential(text: str, start: int, end: int) -> list[Span]:
     )
 
 
-_API = re.compile(
+_API = lazy(
     r"(?:api|access|account|service|private|secret|auth|app|license)[ _-]?\Z", re.IGNORECASE
 )
 

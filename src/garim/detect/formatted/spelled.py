@@ -6,6 +6,7 @@ from itertools import product
 
 from garim.detect.formatted.labels import label_before
 from garim.detect.formatted.numbers import read_labelled
+from garim.detect.lazy import lazy
 from garim.detect.span import Span
 
 DIGITS = {
@@ -16,12 +17,12 @@ DIGITS = {
 _SPELLED = "|".join(sorted(DIGITS, key=len, reverse=True))
 SYMBOL = f"(?:{_SPELLED}|[0-9])"
 _GAP = r"(?: ?(?:[-.,]|다시|에) ?| )"
-_SYMBOL = re.compile(SYMBOL)
-RUN = re.compile(f"{SYMBOL}(?:{_GAP}?{SYMBOL}){{8,}}+")
+_SYMBOL = lazy(SYMBOL)
+RUN = lazy(f"{SYMBOL}(?:{_GAP}?{SYMBOL}){{8,}}+")
 """Nine digits or more, each spelled or not."""
 
 _ALPHABET = "".join(DIGITS) + "0123456789 -.,다시에"
-_REST_OF_RUN = re.compile(f"[{_ALPHABET}]*")
+_REST_OF_RUN = lazy(f"[{_ALPHABET}]*")
 _MOBILE_DIGITS = 11
 _LONGEST = 16
 

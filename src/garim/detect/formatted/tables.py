@@ -6,24 +6,31 @@ from collections.abc import Iterator
 from garim.detect.formatted import birthdates, codes
 from garim.detect.formatted.cue import Cue
 from garim.detect.formatted.numbers import read_labelled
+from garim.detect.lazy import lazy
 from garim.detect.span import Span
 
 # Only kinds whose values often need a label: a stream holds back a table with such a heading.
 _HEADINGS = {
-    "birthdate": "생년월일,생일,출생일,출생일자,birth,birthday,birthdate,birth date,birth_date,birth_dt,dob",
-    "account": "계좌,계좌번호,계좌 번호,account number,account_number,account no,account_no,acct_no,bank account,bank_account",
-    "passport": "여권,여권번호,여권 번호,passport,passport number,passport_number,passport no,passport_no",
-    "driver_license": "면허번호,면허 번호,license number,license_number,license no,license_no",
+    "birthdate": "생년월일 생일 출생일 출생일자 birth birthday birth_date birth_dt dob",
+    "account": "계좌 계좌_번호 account_number account_no acct_no bank_account",
+    "passport": "여권 여권_번호 passport passport_number passport_no",
+    "driver_license": "면허_번호 license_number license_no",
     "ssn": "ssn",
 }
-_KINDS = {heading: kind for kind, listed in _HEADINGS.items() for heading in listed.split(",")}
+_KINDS = {
+    heading.replace("_", joiner): kind
+    for kind, headings in _HEADINGS.items()
+    for heading in headings.split()
+    for joiner in ("", " ", "_")
+}
+_STEMS = {heading[:2] if heading > "가" else heading[:4] for heading in _KINDS}
 _CLOSINGS = (",", "|", "  ", " |", "\t", "\n", "\r", '",', '"\n', '"\r', "**")
-_HEADING = re.compile(
-    f"({'|'.join(_KINDS)})(?:{'|'.join(map(re.escape, _CLOSINGS))})", re.IGNORECASE | re.ASCII
-)
+_INITIALS = "".join(sorted({stem[0] for stem in _STEMS}))
+_CLOSING = "|".join(map(re.escape, _CLOSINGS))
+_HEADING = lazy(f"(?=[{_INITIALS}])({'|'.join(_KINDS)})(?:{_CLOSING})", re.IGNORECASE | re.ASCII)
 _WIDEST = 200
-_REST_OF_HEADER = re.compile(rf"[^\n\0]{{0,{_WIDEST}}}+\n")
-_NOT_A_HEADER = re.compile(r"\d{3}|[다요]\.|:")
+_REST_OF_HEADER = lazy(rf"[^\n\0]{{0,{_WIDEST}}}+\n")
+_NOT_A_HEADER = lazy(r"\d{3}|[다요]\.|:")
 _CELLS = {
     "|": r"(?:\\\||[^|\n\0])*+",
     "\t": r"[^\t\n\0]*+",
@@ -34,6 +41,9 @@ _Column = tuple[str, re.Pattern[str], int]
 
 def unfinished_from(text: str) -> int:
     """Return where the rows start of a labelled table that more text could continue."""
+    lowered = text.lower()
+    if not any(stem in lowered for stem in _STEMS):
+        return len(text)
     for heading in _HEADING.finditer(text):
         if column := _column(text, heading.start()):
             _, row, first = column
