@@ -4,8 +4,8 @@ from datetime import date
 import openpyxl
 import pytest
 
-from garim.formats import encoding, numbers
-from garim.formats import workbook as streamed
+from garim.formats import encoding
+from garim.formats.excel import numbers, stretches
 from tests.formats import documents
 from tests.formats.documents import MAIN, SHEET, workbook
 from tests.formats.planting import parts, saved, zipped
@@ -131,9 +131,26 @@ def test_the_result_does_not_depend_on_where_batches_end(desk, monkeypatch, writ
     original = write(rows)
     whole = parts(desk.mask("a.xlsx", original))
     monkeypatch.setattr(encoding, "BATCH_CHARS", 300)
-    monkeypatch.setattr(streamed, "_BLOCK_BYTES", 101)
+    monkeypatch.setattr(stretches, "_BLOCK_BYTES", 101)
     assert parts(desk.mask("a.xlsx", original)) == whole
     assert cells(zipped(whole))[-1] == ["[이름-90]", "[전화번호-90]"]
+
+
+@pytest.mark.parametrize("write", [workbook, with_inline_strings])
+def test_rows_that_need_no_headings_are_still_restored_and_checked(desk, monkeypatch, write):
+    monkeypatch.setattr(encoding, "BATCH_CHARS", 300)
+    monkeypatch.setattr(stretches, "_BLOCK_BYTES", 101)
+    desk.session.mask("010-2345-6789")
+
+    def rows(phone, resident, number, headed):
+        filler = [["a", 1.5]] * 70
+        middle = [[f" {phone}", 1], *filler, [resident, 1], *filler, ["a", number], *filler]
+        return [*filler, *middle, [None, None], ["주민번호", "b"], [headed, 1], *filler]
+
+    original = write(rows("[전화번호-1]", "900101-1234568", 9001011234568, "900101"))
+    tokens = ("[주민번호-1]", "[주민번호-1]", "[주민번호-2]")
+    released = cells(desk.release("a.xlsx", original, "sora"))
+    assert released == rows("010-2345-6789", *tokens)
 
 
 def test_a_workbook_as_text_is_its_rows(desk):

@@ -2,17 +2,18 @@
 
 import io
 import re
-import zipfile
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from garim.formats.archive import Archive
 from garim.formats.binary import starred
 from garim.formats.encoding import joined, rewrite_text
 from garim.formats.names import Names
 from garim.formats.walk import Walk
-from garim.formats.workbook import Workbook
 from garim.formats.xml import rewrite_part, well_formed
+
+if TYPE_CHECKING:
+    from garim.formats.excel.workbook import Workbook
 
 _XML = re.compile(r"\.(?:xml|rels|vml|hpf|rdf|psmdcp)$", re.IGNORECASE)
 _SETTINGS = re.compile(r"printerSettings\d*\.bin$|^layout-cache$")
@@ -23,13 +24,9 @@ _NOT_SHOWN = re.compile(r"Layouts/|Masters/|glossary/|diagrams/drawing|^Preview/
 _UNUSUAL_NAME = re.compile(r"[^ -~]|[@%]|\d-\d{3}|(?<![\dA-F])\d{9,16}(?![\dA-F])")
 
 # Tokens are numbered as they are met, so the body comes first, and the properties last.
-_ORDER = (
-    r"^mimetype$",
-    r"^META-INF/manifest",
-    r"^\[Content_Types\]",
-    r"(?:^|/)workbook\.xml$",
-    r"^word/document|/worksheets/[^/]+$|/slides/[^/]+$|^Contents/section|^content\.xml",
-    r"(?i)sharedStrings",
+_FIRST = (r"^mimetype$", r"^META-INF/manifest", r"^\[Content_Types\]", r"^xl/workbook\.xml$")
+_THEN = (
+    r"^word/document|/slides/[^/]+$|^Contents/section|^content\.xml",
     r"/embeddings/",
     r"^(?!docProps/|meta\.xml|.*\.hpf)",
     r"",
@@ -46,12 +43,16 @@ def rewrite_package(archive: Archive, walk: Walk) -> None:
     if not walk.passes(unusual):
         raise walk.refusal("has a personal value in the name of a part; save it again")
     names = Names(walk)
-    workbook = Workbook(archive, names, walk)
-    for member in sorted(archive.members, key=_place_in_order):
+    workbook = _workbook(archive, names, walk)
+    streamed = workbook.parts if workbook else []
+    for member in sorted(archive.members, key=lambda it: _rank(it.filename, streamed)):
         name = member.filename
-        if not member.file_size or name == "mimetype" or _XML.search(name) or _is_binary(name):
+        if workbook and name in streamed:
             with walk.inside(name), archive.open(member) as part, archive.create(member) as out:
-                _rewrite_part(name, part, out, names, workbook, walk)
+                workbook.rewrite(name, part, out)
+        elif not member.file_size or name == "mimetype" or _XML.search(name) or _is_binary(name):
+            with walk.inside(name), archive.open(member) as part, archive.create(member) as out:
+                _rewrite_part(name, walk.whole(part), out, names, walk)
         elif _MACROS.search(name) and walk.editor.hides:
             with walk.inside(name):
                 raise walk.refusal("holds macros, which cannot be checked; save it without them")
@@ -62,22 +63,27 @@ def rewrite_package(archive: Archive, walk: Walk) -> None:
             walk.transcript = shown
 
 
-def _place_in_order(member: zipfile.ZipInfo) -> tuple[int, str]:
-    rank = next(rank for rank, rule in enumerate(_ORDER) if re.search(rule, member.filename))
-    return rank, re.sub(r"\d+", lambda number: number[0].zfill(9), member.filename)
+def _workbook(archive: Archive, names: Names, walk: Walk) -> "Workbook | None":
+    if not any(member.filename == "xl/workbook.xml" for member in archive.members):
+        return None
+    from garim.formats.excel.workbook import Workbook
+
+    return Workbook(archive, names, walk)
+
+
+def _rank(name: str, streamed: list[str]) -> tuple[int, int, str]:
+    if name in streamed:
+        return len(_FIRST), streamed.index(name), name
+    rules = enumerate((*_FIRST, r"(?!)", *_THEN))
+    rank = next(rank for rank, rule in rules if re.search(rule, name))
+    return rank, 0, re.sub(r"\d+", lambda number: number[0].zfill(9), name)
 
 
 def _is_binary(name: str) -> bool:
     return bool(_SETTINGS.search(name) or _FONT.search(name))
 
 
-def _rewrite_part(
-    name: str, part: IO[bytes], out: IO[bytes], names: Names, workbook: Workbook, walk: Walk
-) -> None:
-    if workbook.streams(name):
-        workbook.rewrite(name, part, out)
-        return
-    data = walk.whole(part)
+def _rewrite_part(name: str, data: bytes, out: IO[bytes], names: Names, walk: Walk) -> None:
     if _XML.search(name):
         if b"encryption-data" in data and name.startswith("META-INF/"):
             raise walk.refusal("says that the document is encrypted; remove the password")

@@ -33,6 +33,13 @@ class Headings(Protocol):
     def read(self, rows: Sequence[int], columns: Sequence[int], texts: Sequence[str]) -> Fields:
         """Return the heading over each cell that has one. Cells come in whole rows, in order."""
 
+    @property
+    def idle(self) -> bool:
+        """Whether no heading bears on the next rows, and none is looked for in them."""
+
+    def skip(self, rows: int, last_row: int) -> bool:
+        """When idle, pass over filled rows, unless one is missing that may start a new table."""
+
 
 class Editor(Protocol):
     """Every decision about a file."""

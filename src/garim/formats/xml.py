@@ -39,24 +39,37 @@ def rewrite_part(text: str, names: Names, walk: Walk, shown: bool = False) -> st
     return draft.rewrite(walk)
 
 
+class WellFormed:
+    """Refuses XML that is damaged, or that declares entities, in which text could hide."""
+
+    def __init__(self, walk: Walk) -> None:
+        self._walk = walk
+        self._parser = ParserCreate("utf-8")
+        self._parser.EntityDeclHandler = self._refuse_entity
+        self._empty = True
+
+    def feed(self, text: str, final: bool = False) -> None:
+        text = text.lstrip() if self._empty else text
+        self._empty = self._empty and not text
+        try:
+            self._parser.Parse(text, final and not self._empty)
+        except ExpatError as error:
+            raise self._walk.refusal(f"is not well-formed XML at line {error.lineno}") from None
+
+    def close(self) -> None:
+        self.feed("", final=True)
+
+    def _refuse_entity(self, *_: object) -> None:
+        raise self._walk.refusal("declares XML entities, which are not expanded; write them out")
+
+
 def well_formed(blocks: Iterable[str], walk: Walk) -> Iterator[str]:
-    """Pass blocks on, and refuse XML that is damaged or declares entities, which could hide text."""
-
-    def refuse_entity(*_: object) -> None:
-        raise walk.refusal("declares XML entities, which are not expanded; write them out")
-
-    parser = ParserCreate("utf-8")
-    parser.EntityDeclHandler = refuse_entity
-    empty = True
-    try:
-        for block in blocks:
-            parser.Parse(block.lstrip() if empty else block)
-            empty = empty and not block.strip()
-            yield block
-        if not empty:
-            parser.Parse("", True)
-    except ExpatError as error:
-        raise walk.refusal(f"is not well-formed XML at line {error.lineno}") from None
+    """Pass blocks on for as long as they are well formed."""
+    check = WellFormed(walk)
+    for block in blocks:
+        check.feed(block)
+        yield block
+    check.close()
 
 
 class _DataMarkup(Markup):

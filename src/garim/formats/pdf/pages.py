@@ -87,11 +87,19 @@ def _replace(
                 first = content.next_number
     removals: dict[int, Removal] = {}
     for page in reading.characters(reading.saved(document), numbers):
-        text = "".join(character.text for character in page)
-        for start, end, new in replacements.find(text):
-            removals |= _removals(page[start:end], new if lettered else "")
+        # As read, text printed over other text is shuffled into it. As drawn, it is not.
+        drawn = sorted(dict.fromkeys(it for it in page if it.glyph is not None), key=_glyph)
+        for order in (drawn, page):
+            text = "".join(character.text for character in order)
+            for start, end, new in replacements.find(text):
+                if order is page or not lettered:
+                    removals |= _removals(order[start:end], new if lettered else "")
     for content in contents.values():
         content.remove(removals)
+
+
+def _glyph(character: Character) -> int:
+    return character.glyph or 0
 
 
 def _removals(value: Sequence[Character], new: str) -> dict[int, Removal]:

@@ -66,7 +66,8 @@ class Reader:
         """Nothing is restored here, so no token is missed."""
 
     def headings(self) -> Headings:
-        return _Remembering(self)
+        # A column is remembered as soon as it is seen, before a memo that repeats it is edited.
+        return TableHeadings(self._kinds, self.looks_like, self.positioned)
 
     def keeps_picture(self, preview: bool) -> bool:
         keeps = not self.hides or (self._screens.policy.files.keep_pictures and not preview)
@@ -140,21 +141,6 @@ class Reader:
     @cached_property
     def _english(self) -> TokenSyntax:
         return TokenSyntax(self._screens.policy.kinds.values(), "en")
-
-
-class _Remembering:
-    """Headings that have each column's values remembered before any text is edited."""
-
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
-        self._headings = TableHeadings(reader.looks_like)
-
-    def read(self, rows: Sequence[int], columns: Sequence[int], texts: Sequence[str]) -> Fields:
-        if not self._reader.hides:
-            return {}
-        fields = self._headings.read(rows, columns, texts)
-        self._reader.positioned(texts, fields)
-        return fields
 
 
 class Finder(Reader):

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import compress, pairwise
 from typing import NamedTuple
 
@@ -32,9 +32,19 @@ class _Cells(NamedTuple):
 class TableHeadings:
     """Follows one table, or several on one sheet. In doubt, a column keeps its heading."""
 
-    def __init__(self, looks_like: Callable[[str, str], bool]) -> None:
-        """`looks_like(kind, text)` says whether the detectors find that kind in `text`."""
+    def __init__(
+        self,
+        kinds: Collection[str],
+        looks_like: Callable[[str, str], bool],
+        notice: Callable[[Sequence[str], Fields], object],
+    ) -> None:
+        """Only the headings of `kinds` are given, and `notice` is shown them first.
+
+        `looks_like(kind, text)` says whether the detectors find that kind in `text`.
+        """
+        self._kinds = kinds
         self._looks_like = looks_like
+        self._notice = notice
         self._over: dict[int, str] = {}
         self._last_row: int | None = None
         self._watched = _TOP_ROWS
@@ -43,6 +53,8 @@ class TableHeadings:
         self._may_be_title = False
 
     def read(self, rows: Sequence[int], columns: Sequence[int], texts: Sequence[str]) -> Fields:
+        if not self._kinds:
+            return {}
         cells = _Cells(rows, columns, texts)
         fields: dict[int, str] = {}
         done = 0
@@ -56,15 +68,35 @@ class TableHeadings:
                 fields |= self._under_headings(cells, done, start)
                 fields |= self._read_row(cells, start, end)
                 done = end
-        return fields | self._under_headings(cells, done, len(texts))
+        fields |= self._under_headings(cells, done, len(texts))
+        self._notice(texts, fields)
+        return fields
+
+    @property
+    def idle(self) -> bool:
+        return not self._kinds or not (self._watched or self._wanted())
+
+    def skip(self, rows: int, last_row: int) -> bool:
+        if self._kinds and self._last_row != last_row - rows:
+            return False
+        self._last_row = last_row
+        return True
+
+    def _wanted(self) -> dict[int, str]:
+        known = {column: known_by(heading) for column, heading in self._over.items()}
+        return {
+            column: self._over[column]
+            for column, it in known.items()
+            if it and it.kind in self._kinds
+        }
 
     def _under_headings(self, cells: _Cells, start: int, end: int) -> dict[int, str]:
-        if not self._over:
+        if start == end or not (over := self._wanted()):
             return {}
         texts = cells.texts
         return {
             at: heading
-            for at, heading in enumerate(map(self._over.get, cells.columns[start:end]), start)
+            for at, heading in enumerate(map(over.get, cells.columns[start:end]), start)
             if heading and texts[at] and texts[at] != heading
         }
 

@@ -4,9 +4,11 @@ import re
 from datetime import date, timedelta
 from decimal import Decimal
 
-BUILT_IN_DATES = frozenset([*range(14, 18), 22, *range(27, 32), 34, 35, 36, *range(50, 59)])
+from lxml import etree
+
+_BUILT_IN_DATES = (*range(14, 18), 22, *range(27, 32), 34, 35, 36, *range(50, 59))
 """The ids of the number formats that show a date, Korean ones included."""
-DATE = "yyyy-mm-dd"
+_DATE = "yyyy-mm-dd"
 
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[[^\]]*\]|_.|\*.|(.)', re.DOTALL)
 _CONDITION = re.compile(r"\[<(=?)(\d+)\]")
@@ -14,19 +16,47 @@ _NUMBER = re.compile(r"\d{1,20}(?:\.\d{1,20})?(?:[eE]\+?\d{1,2})?")
 _LAST_SERIAL = 2_958_465
 
 
-def is_date(code: str) -> bool:
+class NumberFormats:
+    """`codes` has, by style number, the formats that show a date or lay digits out."""
+
+    def __init__(self, book: etree._Element, styles: etree._Element | None) -> None:
+        settings = book.iterfind("{*}workbookPr")
+        self._from_1904 = any(it.get("date1904") in ("1", "true") for it in settings)
+        self.codes = {} if styles is None else _codes(styles)
+        self.lays_out_digits = bool(set(self.codes.values()) - {_DATE})
+
+    def is_date(self, style: str) -> bool:
+        return self.codes.get(style) == _DATE
+
+    def shown(self, stored: str, style: str) -> str:
+        if self.is_date(style):
+            return _shown_date(stored, self._from_1904)
+        return shown_digits(stored, self.codes.get(style))
+
+
+def _codes(styles: etree._Element) -> dict[str, str]:
+    by_id = dict.fromkeys(map(str, _BUILT_IN_DATES), _DATE)
+    for custom in styles.iterfind("{*}numFmts/{*}numFmt"):
+        code = custom.get("formatCode", "")
+        if _is_date(code) or _is_digit_mask(code):
+            by_id[custom.get("numFmtId", "")] = _DATE if _is_date(code) else code
+    used = enumerate(it.get("numFmtId", "") for it in styles.iterfind("{*}cellXfs/{*}xf"))
+    return {str(style): by_id[number] for style, number in used if number in by_id}
+
+
+def _is_date(code: str) -> bool:
     return bool(
         re.search("[yd]", "".join(found[3] or "" for found in _LITERAL.finditer(code.lower())))
     )
 
 
-def is_digit_mask(code: str) -> bool:
+def _is_digit_mask(code: str) -> bool:
     """Return whether a format lays digits out, as `000-0000-0000` and `00000000000` do."""
     bare = "".join(found[3] or "" for found in _LITERAL.finditer(code.split(";")[0]))
     return bare.count("0") + bare.count("#") >= 6 and not re.search(r"[,%Ee?/]|\.[0#]+$", bare)
 
 
-def shown_date(stored: str, from_1904: bool) -> str:
+def _shown_date(stored: str, from_1904: bool) -> str:
     if not _NUMBER.fullmatch(stored) or float(stored) > _LAST_SERIAL - 1500:
         return stored
     start = date(1904, 1, 1) if from_1904 else date(1899, 12, 30)

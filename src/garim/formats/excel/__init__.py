@@ -1,0 +1,1 @@
+"""The parts of an XLSX that grow with its rows, streamed: sheets and shared strings."""
