@@ -19,7 +19,8 @@ NAMED = {
 USABLE = """CUST_NO CUST_ID
     고객번호 PRD_NM 상품명 PROD_CD PREM_AMT 보험료 JOIN_DT 가입일자 BR_NM 지점명
     STAT_CD USE_YN EMAIL_YN CARD_TYPE address_id phone_type 계약상태 hotel_name
-    journalname discount_amount POL_NO REG_DTM"""
+    journalname CNTR_STAT_NM JOB_NM LOGIN_CNT
+    discount_amount POL_NO REG_DTM"""
 
 
 def proposal(table, column, type="varchar(50)", cells=()):
@@ -66,6 +67,11 @@ def test_a_heading_is_read_as_people_type_it():
         ("T1", "COL6", "int", ["김하늘"], "token", "person"),
         ("T1", "COL7", "blob", [b"x"], "full", None),
         ("TB_CUST", "MEMO", "text", ["내일 연락"], "regex", None),
+        ("TB_CUST", "REG_NO", "text", ["4417203958120"], "token", None),
+        ("게시판", "제목", "text", ["김하늘 고객님 문의", "박도윤 님 해지 요청"], "regex", None),
+        ("contract", "name", "text", [], "token", "person"),
+        ("car", "name", "text", ["김하늘", "박도윤", "이서준"], "token", "person"),
+        ("TB_CUST", "증권번호", "text", ["4417203958120"], "pass", None),
         ("sales", "TOT_AMT", "bigint", [1073918264], "pass", None),
     ],
 )

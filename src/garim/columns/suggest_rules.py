@@ -44,12 +44,16 @@ class Proposal(NamedTuple):
 
 
 class _Evidence(NamedTuple):
-    """`whole` is the kind that the cells mostly are; `within`, whether any holds a value."""
+    """`whole` is the kind that the cells mostly are; `within`, whether any holds a formatted value.
+
+    `names` is the share that are a name, and `unnetted` the share with a name or an address in.
+    """
 
     texts: list[str]
     whole: str | None
     within: bool
     names: float
+    unnetted: float
 
 
 def propose(table: str, columns: Sequence[Sampled], detect: Detect) -> list[Proposal]:
@@ -76,17 +80,24 @@ def _evidence(cells: Sequence[object], detect: Detect) -> _Evidence:
     texts = list(filter(None, texts))
     distinct = set(texts)
     whole: Counter[str] = Counter()
-    within = False
+    within, unnetted = False, 0
     for text in distinct:
         spans = detect(text)
         within = within or any(span.kind != "person" for span in spans)
+        # A lone word is too often taken for a name: a city, a brand.
+        unnetted += " " in text and any(
+            span.kind == "address" or (span.kind == "person" and span.end - span.start < len(text))
+            for span in spans
+        )
         kinds = {span.kind for span in spans if span.end - span.start >= 0.6 * len(text)}
         if _KOREAN_NAME.fullmatch(text) or _WESTERN_NAME.fullmatch(text):
             kinds.add("person")
         whole.update(kinds)
     names = whole.pop("person", 0) / max(1, len(distinct))
     commonest = [kind for kind, count in whole.most_common(1) if count * 2 >= len(distinct)]
-    return _Evidence(texts, commonest[0] if commonest else None, within, names)
+    return _Evidence(
+        texts, commonest[0] if commonest else None, within, names, unnetted / max(1, len(distinct))
+    )
 
 
 def _propose(column: Sampled, subject: str | None, seen: _Evidence) -> Proposal:
@@ -110,8 +121,11 @@ def _propose(column: Sampled, subject: str | None, seen: _Evidence) -> Proposal:
     numeric = bool(_NUMERIC.search(column.type))
     if seen.whole and not (numeric and last in vocabulary.AMOUNTS | vocabulary.TIMES):
         return Proposal("full" if seen.whole == "secret" else "token", "by its values", seen.whole)
-    if not vocabulary.IDENTIFYING.isdisjoint(words) and last not in vocabulary.CODES:
+    if not vocabulary.IDENTIFYING.isdisjoint(words) and (not describes or last in vocabulary.KEYS):
         return Proposal("token", "may identify a person", sure=False)
+    explained = _subject(words) or not vocabulary.DEALS.isdisjoint(words)
+    if last in vocabulary.NUMBERS and subject == "people" and not explained and _long(seen):
+        return Proposal("token", "a long number that may be a person's own", sure=False)
     if last in vocabulary.PLACES and subject != "things":
         return Proposal("token", "a position", "address")
     if numeric and all(_is_number(text) for text in seen.texts):
@@ -126,11 +140,14 @@ def _is_number(text: str) -> bool:
     return bool(re.fullmatch(r"[-+$]?[\d.,]+(?:[eE][-+]?\d+)?|nan|inf", text))
 
 
+def _long(seen: _Evidence) -> bool:
+    return bool(seen.texts) and all(re.fullmatch(r"(?:\d[- ]?){10,}", text) for text in seen.texts)
+
+
 def _number(words: Sequence[str], seen: _Evidence) -> Proposal:
     if words[-1] in vocabulary.KEYS | vocabulary.NUMBERS:
         return Proposal("pass", "a key")
-    long = seen.texts and all(text.isdigit() and len(text) > 9 for text in seen.texts)
-    if long and (vocabulary.AMOUNTS | vocabulary.TIMES).isdisjoint(words):
+    if _long(seen) and (vocabulary.AMOUNTS | vocabulary.TIMES).isdisjoint(words):
         return Proposal("token", "long numbers of unknown meaning", sure=False)
     return Proposal("pass", "a number")
 
@@ -149,12 +166,16 @@ def _name(words: Sequence[str], subject: str | None, seen: _Evidence) -> Proposa
     of = _subject(before[-1:]) or _subject(before)
     if of == "people" or (before and before[-1] in vocabulary.NAME_PARTS):
         return person
+    if of is None and before and before[-1] in vocabulary.CODES:
+        of = "things"
     if of is None and subject == "people":
         return person._replace(sure=not before)
+    if not before and seen.names >= 0.8 and len(set(seen.texts)) > 2 and _mostly_korean(seen.texts):
+        return person._replace(reason="its values look like names", sure=False)
     if of == "things" or (subject == "things" and not before):
-        return _unless_values_within("the name of a thing", seen)
+        return _unless_values_within("the name of a thing", seen, "things")
     if subject == "things" and seen.texts and seen.names < 0.3:
-        return _unless_values_within("the name of a thing", seen)
+        return _unless_values_within("the name of a thing", seen, "things")
     return person._replace(reason="may be a person's name", sure=seen.names >= 0.5)
 
 
@@ -163,19 +184,20 @@ def _text(words: Sequence[str], subject: str | None, seen: _Evidence) -> Proposa
     if last in vocabulary.PROSE and (subject != "things" or seen.within):
         return Proposal("regex", "free text")
     if last in vocabulary.CODES | vocabulary.THINGS - vocabulary.PROSE and last != "file":
-        return _unless_values_within("a code or a category", seen)
-    if seen.names >= 0.5 and (subject != "things" or _mostly_korean(texts)):
+        about = "things" if last in vocabulary.THINGS else subject
+        return _unless_values_within("a code or a category", seen, about)
+    if seen.names >= 0.5:
         return Proposal("token", "its values look like names", "person", sure=False)
     if last in vocabulary.KEYS | vocabulary.NUMBERS:
-        return _unless_values_within("a key", seen)
+        return _unless_values_within("a key", seen, subject)
     if last in vocabulary.TIMES | vocabulary.AMOUNTS:
-        return _unless_values_within("a date or an amount", seen)
+        return _unless_values_within("a date or an amount", seen, subject)
     if texts and all(map(_SHORT.fullmatch, texts)):
         return Proposal("pass", "short codes")
     if texts and subject != "people" and all(map(_DATE.fullmatch, texts)):
         return Proposal("pass", "dates")
     if subject == "things" and texts:
-        return _unless_values_within("describes a thing", seen)
+        return _unless_values_within("describes a thing", seen, subject)
     if texts and len(set(texts)) * 2 <= len(texts) and all(map(_LABEL.fullmatch, texts)):
         return Proposal("pass", "a few repeated labels")
     return Proposal("token", "not recognised", sure=False)
@@ -185,10 +207,10 @@ def _mostly_korean(texts: Sequence[str]) -> bool:
     return sum(not text.isascii() for text in texts) * 2 > len(texts)
 
 
-def _unless_values_within(reason: str, seen: _Evidence) -> Proposal:
-    """The net under passed text finds formatted values, so a stray one does not close a column."""
-    return Proposal(
-        "pass",
-        f"{reason}; some cells hold personal values" if seen.within else reason,
-        sure=not seen.within,
-    )
+def _unless_values_within(reason: str, seen: _Evidence, subject: str | None) -> Proposal:
+    """The net under passed text finds formatted values, but neither names nor addresses."""
+    if subject != "things" and seen.unnetted >= 0.2:
+        return Proposal("regex", "its values mention names or addresses", sure=False)
+    if seen.within:
+        return Proposal("pass", f"{reason}; some cells look personal", sure=False)
+    return Proposal("pass", reason)

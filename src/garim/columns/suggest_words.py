@@ -49,6 +49,7 @@ PAIRS = {
     ("res", "no"): "rrn", ("social", "security"): "ssn", ("car", "no"): "plate",
     ("vhcl", "no"): "plate", ("post", "no"): "address", ("post", "code"): "address",
     ("contact", "no"): "phone", ("contact", "number"): "phone", ("acc", "no"): "account",
+    ("acc", "num"): "account", ("tax", "id"): "ssn",
 }  # fmt: skip
 
 NAME = _words("name names nm nme nam flnm fnm 명 이름 성명 성함 명칭")
@@ -74,8 +75,8 @@ PEOPLE = _words("""
 """)
 
 THINGS = _words("""
-    product prod prd prdt goods gds item itm sku catalog catalogue category ctgr brand model plan
-    service svc package option coupon promotion campaign event project program course subject
+    offc product prod prd prdt goods gds item itm sku catalog catalogue category ctgr brand model
+    plan service svc package option coupon promotion campaign event project program course subject
     semester class department dept division team branch br brn store shop warehouse office company
     corp organization org business merchant vendor supplier manufacturer bank school university
     college hospital restaurant hotel track album artist genre playlist media song movie film book
@@ -89,15 +90,22 @@ THINGS = _words("""
     등급 상태
 """)
 
+DEALS = _words("""
+    order ord contract cntr cont policy pol poly ins invoice inv tracking claim clm receipt rcpt
+    transaction tx txn payment pay ticket case serial 주문 송장 운송장 계약 증권 접수 청구 거래
+    결제 관리
+""")
+"""What has a long number of its own, which is no person's."""
+
 KEYS = _words("id txid uid uuid guid key pk fk seq sn sno idx index ref 아이디 순번 일련번호 키")
 NUMBERS = _words("no num number nbr 번호")
 CODES = _words("""
-    code cd cde type typ tp kind status stat sts state yn flag flg category ctgr class cls grade
-    grd level lvl tier segment gb gbn gubun div dv dvsn se method channel currency ccy unit symbol
-    sku gender sex country city county region province continent language locale color colour role
-    title department dept genre brand model make version verified enabled consent agree 코드 구분
-    유형 종류 상태 여부 등급 분류 성별 국가 도시 지역 시도 시군구 채널 통화 단위 직급 직위 직책
-    부서 지점 상품 제목 방법 동의
+    job occupation nation chnl cycle cycl 직업 국적 수단 주기 옵션 카드사 code cd cde type typ tp
+    kind status stat sts state yn flag flg category ctgr class cls grade grd level lvl tier segment
+    gb gbn gubun div dv dvsn se method channel currency ccy unit symbol sku gender sex country city
+    county region province continent language locale color colour role title department dept genre
+    brand model make version verified enabled consent agree 코드 구분 유형 종류 상태 여부 등급 분류
+    성별 국가 도시 지역 시도 시군구 채널 통화 단위 직급 직위 직책 부서 지점 상품 제목 방법 동의
 """)
 AMOUNTS = _words("""
     amount amt price prc cost total tot sum fee premium prem prm balance bal qty quantity count cnt
@@ -115,12 +123,12 @@ PROSE = _words("""
 """)
 PLACES = _words("latitude longitude lat lng lon gps geo 위도 경도")
 IDENTIFYING = _words("""
-    imei mac device ci di tin national fingerprint biometric photo picture signature
+    login imei mac device ci di tin national fingerprint biometric photo picture signature
 """)
 
 _KNOWN = frozenset().union(
     *KINDS.values(), NAME, PERSON_NAME, NAME_PARTS, NEUTRAL, PEOPLE, THINGS, KEYS, NUMBERS, CODES,
-    AMOUNTS, TIMES, PROSE, PLACES, IDENTIFYING,
+    DEALS, AMOUNTS, TIMES, PROSE, PLACES, IDENTIFYING,
 )  # fmt: skip
 _NEEDS_NUMBER = ("card", "account", "driver_license", "foreigner_id")
 _PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\dA-Za-z_]+")
