@@ -11,6 +11,7 @@ import typer
 from garim.errors import PolicyError
 
 if TYPE_CHECKING:
+    from garim.gate.caller import Caller
     from garim.gate.gate import Gate
     from garim.gate.session import Session
 
@@ -53,3 +54,15 @@ def open_session(
         who = getpass.getuser() if user is None else user
         name = DEFAULT_CONVERSATION if conversation is None else conversation
         yield Session(Caller(gate, who, name, via="cli"))
+
+
+@contextmanager
+def open_operator(config: Path | None, user: str | None) -> Iterator["Caller"]:
+    """Act on the store itself. The operating-system user need not be in the policy for that."""
+    from garim.gate.caller import Caller
+    from garim.policy.rights import Identity
+
+    with open_gate(config) as gate:
+        name = getpass.getuser()
+        who = user or (name if name in gate.policy.users else Identity(name, name))
+        yield Caller(gate, who, None, via="cli")

@@ -74,7 +74,7 @@ class Caller:
         """The conversation's own folder for files, which hold tokens."""
         name = self.gate.store.digest("folder", self.identity.id, self.conversation or "").hex()
         make_private_folder(self.policy.data_folder)
-        folder = self.policy.data_folder / "files" / name[:24]
+        folder = self.gate.folder_of(self.identity.id) / name[:16]
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
 

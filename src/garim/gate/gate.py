@@ -46,6 +46,8 @@ class Gate:
         """The policy file, or None where the per-user data folder stands in for one."""
         self.policy_problem: str | None = None
         """Why the file as it now stands is not in force, if it is not."""
+        self.address: str | None = None
+        """Where this process serves, if it does: `http://127.0.0.1:8400`."""
         self._policy_text = _policy_text(file) if file else _personal_policy()
         policy = parse_policy(
             self._policy_text, file or _personal_folder() / POLICY_FILE, os.environ
@@ -150,6 +152,10 @@ class Gate:
         if conversation is None:
             return fresh()
         return self._conversations.get((owner, conversation), fresh)
+
+    def folder_of(self, owner: str) -> Path:
+        """Return the folder that holds a user's conversations' folders."""
+        return self.policy.data_folder / "files" / self.store.digest("folder", owner).hex()[:16]
 
     def forget_values(self) -> None:
         """Drop the decrypted values that this process holds for matching."""

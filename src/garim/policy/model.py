@@ -22,6 +22,7 @@ from garim.policy.files import FileSettings
 from garim.policy.models import Model, ProxySettings
 from garim.policy.playbooks import Playbook
 from garim.policy.rules import Rule
+from garim.policy.server import ServerSettings
 from garim.policy.tools import ApprovalSettings, Connector, ToolRule
 
 
@@ -133,6 +134,7 @@ class Policy(Section):
     connectors: dict[str, Connector] = {}
     tools: dict[str, ToolRule] = {}
     approvals: ApprovalSettings = ApprovalSettings()
+    server: ServerSettings = ServerSettings()
     console: ConsoleSettings = ConsoleSettings()
     assistants: dict[str, Assistant] = {}
     playbooks: dict[str, Playbook] = {}

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -37,6 +38,8 @@ class Audit:
         self.database = database
         self.chain = Chain(key)
         self.anchor = anchor
+        self.observers: list[Callable[[Event], None]] = []
+        """Told of each event that `append` has committed."""
         self._queue: deque[_Waiting] = deque()
         self._committer = threading.Lock()
         self._anchoring = self._anchor_is_on_chain()
@@ -50,7 +53,15 @@ class Audit:
                 self._commit([self._queue.popleft() for _ in range(len(self._queue))])
         if not mine.seq:
             raise StoreError(mine.failure)
+        for observer in self.observers:
+            observer(event)
         return mine.seq
+
+    def check_writable(self) -> None:
+        """Raise unless a row could be written now."""
+        with self.database.write() as transaction:
+            transaction.lock("audit")
+            self.chain.set_mark(transaction, "head", self._head(transaction))
 
     def append_within(self, transaction: Transaction, event: Event) -> int:
         """Record the event as part of a durable write, so that both happen or neither."""
@@ -97,11 +108,15 @@ class Audit:
             for waiting in batch:
                 waiting.done = True
 
-    def _write(self, transaction: Transaction, batch: list[_Waiting]) -> Link:
-        transaction.lock("audit")
+    def _head(self, transaction: Transaction) -> Link:
         head = self.chain.mark(transaction, "head")
         if head is None:
             raise StoreError("the end of the audit's chain was altered; run garim audit verify")
+        return head
+
+    def _write(self, transaction: Transaction, batch: list[_Waiting]) -> Link:
+        transaction.lock("audit")
+        head = self._head(transaction)
         at = time.time_ns() // 1000
         rows, tagged = [], []
         for waiting in batch:

@@ -85,6 +85,10 @@ class Row:
         )
         return cls(seq, _EPOCH + timedelta(microseconds=at), event)
 
+    @property
+    def subject_count(self) -> int:
+        return len(self.event.subjects) // REFERENCE_BYTES
+
     def as_json(self) -> dict[str, Any]:
         event = self.event
         listed = event.subjects[: INDEXED_SUBJECTS * REFERENCE_BYTES]
@@ -96,7 +100,7 @@ class Row:
             **event.actor._asdict(),
             "counts": event.counts,
             "detail": event.detail,
-            "subject_count": len(event.subjects) // REFERENCE_BYTES,
+            "subject_count": self.subject_count,
             "subjects": write_hashes(split_subjects(listed)),
         }
 

@@ -5,6 +5,7 @@ import importlib
 import os
 import pkgutil
 from pathlib import Path
+from types import ModuleType
 
 import orjson
 from sqlalchemy import Column, Table, Text, func, select
@@ -61,8 +62,7 @@ class Store:
                 self._key_source.add()
         self.keys = self.vault.keys = self._key_source.load(create=False)
         count = self.vault.reseal()
-        for module in pkgutil.iter_modules(garim.store.__path__, "garim.store."):
-            importlib.import_module(module.name)  # so that every table is declared
+        store_modules()  # so that every table is declared
         for table in metadata.sorted_tables:
             count += sum(self._reseal(column) for column in table.c if column.info.get("sealed"))
         self.database.scrub()
@@ -100,6 +100,12 @@ class Store:
                     update = column.table.update().where(*row).values({column: resealed})
                     transaction.core.execute(update)
         return len(keys)
+
+
+def store_modules() -> list[ModuleType]:
+    """Import and return every module of the store."""
+    found = pkgutil.iter_modules(garim.store.__path__, "garim.store.")
+    return [importlib.import_module(module.name) for module in found]
 
 
 def _root(transaction: Transaction) -> bytes | None:

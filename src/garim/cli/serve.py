@@ -1,0 +1,49 @@
+"""`garim serve`."""
+
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from garim.cli.options import Config, open_gate
+
+
+def serve(
+    config: Config = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8400,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    demo: Annotated[bool, typer.Option("--demo", help="Serve made-up data.")] = False,
+    trusted_proxies: Annotated[
+        str | None, typer.Option(help="Addresses whose X-Forwarded-* headers are believed.")
+    ] = None,
+    log_requests: Annotated[
+        bool, typer.Option("--log-requests", help="Log a line for every request.")
+    ] = False,
+) -> None:
+    """Serve the model proxy at /v1, the MCP gateway at /mcp and the console at /."""
+    from garim.server.logs import log_as_json
+    from garim.server.running import address_of, listen, server_for
+
+    if demo and config:
+        raise typer.BadParameter("--demo brings its own policy", param_hint="--config")
+    log_as_json(log_requests)
+    with ExitStack() as stack:
+        if demo:
+            from garim.demo.data import create_demo
+
+            config = create_demo(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        gate = stack.enter_context(open_gate(config, needs_policy=True))
+        listener = stack.enter_context(listen(host, port))
+        gate.address = address_of(listener)
+        if demo:
+            from garim.assistant.demo import prepare
+
+            prepare(gate)
+        server = server_for(gate, trusted_proxies)
+        print(f"Garim is listening on {gate.address}", file=sys.stderr, flush=True)
+        server.run([listener])
+        if not server.started:
+            raise typer.Exit(1)

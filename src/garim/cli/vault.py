@@ -1,0 +1,67 @@
+"""`garim vault`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from garim.cli.options import Config, Conversation, User, open_operator
+
+app = typer.Typer(help="Rotate the key, and delete what the vault holds.", no_args_is_help=True)
+
+
+@app.command()
+def rotate(config: Config = None, user: User = None, conversation: Conversation = None) -> None:
+    """Encrypt everything under a new key. Restart running servers afterwards."""
+    from garim.gate import upkeep
+
+    with open_operator(config, user) as caller:
+        print(f"encrypted {upkeep.rotate(caller)} values under the newest key")
+
+
+@app.command("new-key")
+def new_key() -> None:
+    """Print a new master key, for the GARIM_KEY environment variable."""
+    from garim.store import keys
+
+    print(keys.new_key())
+
+
+@app.command()
+def purge(config: Config = None, user: User = None, conversation: Conversation = None) -> None:
+    """Delete what is past its retention. A running server does this every hour."""
+    from garim.gate import upkeep
+
+    with open_operator(config, user) as caller:
+        _print_counts(upkeep.purge(caller))
+
+
+@app.command()
+def erase(
+    value: Annotated[
+        str | None,
+        typer.Argument(help="A customer's name, phone number or other value; - reads lines."),
+    ] = None,
+    owner: Annotated[
+        str | None, typer.Option(help="Erase all that this user's conversations hold.")
+    ] = None,
+    config: Config = None,
+    user: User = None,
+    conversation: Conversation = None,
+) -> None:
+    """Erase a value from every vault, or one user's whole vault. Its tokens never restore again."""
+    from garim.gate import upkeep
+
+    if (value is None) == (owner is None):
+        raise typer.BadParameter("name either a VALUE or --owner USER")
+    with open_operator(config, user) as caller:
+        if owner is not None:
+            _print_counts(upkeep.erase_owner(caller, owner))
+        else:
+            values = filter(str.strip, sys.stdin if value == "-" else [str(value)])
+            _print_counts({"vault": sum(upkeep.erase_value(caller, v) for v in values)})
+
+
+def _print_counts(counts: dict[str, int]) -> None:
+    deleted = ", ".join(f"{count} from {name}" for name, count in counts.items() if count)
+    print(f"deleted {deleted or 'nothing'}")

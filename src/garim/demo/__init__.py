@@ -1,0 +1,1 @@
+"""A made-up Korean insurer, and a walk through the gate on its data."""

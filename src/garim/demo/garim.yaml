@@ -1,0 +1,49 @@
+# A made-up insurer. Every person and number in its database is generated.
+language: ko
+roles:
+  staff: {reveal: []}
+  manager: {reveal: all}
+  admin: {reveal: [], admin: true}
+users:
+  mina: {name: 미나 (지점장), roles: [manager]}
+  joon: {name: 준 (사원), roles: [staff]}
+  admin: {name: 관리자, roles: [admin]}
+patterns:
+  policy_no: {regex: 'PL-\d{8}', label: 증권번호}
+dictionaries:
+  customers: {connection: crm, query: select name from customer}
+connections:
+  crm:
+    url: sqlite:///crm.db
+    rules:
+      - {match: customer.name, mode: token, kind: person}
+      - {match: customer.phone, mode: token, kind: phone}
+      - {match: customer.email, mode: token, kind: email}
+      - {match: customer.address, mode: token, kind: address}
+      - {match: customer.birth_date, mode: token, kind: birthdate, coarse: [year]}
+      - {match: customer.rrn, mode: full}
+      - {match: customer.memo, mode: regex}
+      - {match: customer.id, mode: pass}
+      - {match: customer.grade, mode: pass}
+      - {match: customer.branch, mode: pass}
+      - {match: contract.policy_no, mode: token, kind: policy_no}
+      - {match: contract.account, mode: partial, keep_tail: 4}
+      - {match: contract.id, mode: pass}
+      - {match: contract.customer_id, mode: pass}
+      - {match: contract.product, mode: pass}
+      - {match: contract.premium, mode: pass}
+      - {match: contract.renewal_date, mode: pass}
+    catalogue:
+      customer: 고객
+      customer.branch: 지점
+      customer.grade: 등급
+      contract: 보험 계약
+      contract.premium: 월 보험료
+      contract.renewal_date: 갱신일
+    templates:
+      renewals:
+        description: 갱신일이 가까운 계약
+        sql: >-
+          select c.name, c.phone, k.product, k.premium, k.renewal_date
+          from contract k join customer c on c.id = k.customer_id
+          order by k.renewal_date limit 10

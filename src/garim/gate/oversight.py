@@ -1,0 +1,131 @@
+"""Questions put to the audit, and its export."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime, timedelta
+from typing import IO
+
+import orjson
+
+from garim.detect.canonical import canonical
+from garim.errors import InputRefused
+from garim.gate.gate import Gate
+from garim.kinds import HASH
+from garim.paths import ACTIONS, PATHS
+from garim.policy.fields import did_you_mean
+from garim.store.audit_rows import Row
+from garim.store.audit_search import Filter
+from garim.tokens.hashes import read_hash
+
+FILTERS = ("since", "until", "user", "path", "action", "kind", "customer")
+
+_SHEET_ROWS = 1_048_575
+_CELL_CHARACTERS = 32_767
+_HEADINGS = {
+    "ko": "번호,시각,경로,동작,사용자 ID,사용자,접속 주소,접속 방법,대화,워크플로,단계,실행,건수,"
+    "관련 값 수,컬럼별 처리,SQL,기타",
+    "en": "Row,Time,Path,Action,User ID,User,Client,Via,Conversation,Workflow,Step,Run,Counts,"
+    "Values concerned,Columns,SQL,Other",
+}
+_WIDTHS = (8, 20, 14, 10, 12, 12, 14, 10, 16, 14, 12, 12, 28, 10, 60, 60, 40)
+
+
+def references_of(gate: Gate, value: str) -> tuple[bytes, ...]:
+    """Return the keyed references that a value has under each kind. A hash stands for itself."""
+    value = value.strip()
+    if reference := read_hash(value):
+        return (reference,)
+    kinds = (*sorted(gate.screens.kinds), HASH)
+    return tuple(gate.store.vault.references(k, [canonical(k, value)])[0] for k in kinds)
+
+
+def parse_filter(gate: Gate, given: Mapping[str, str | None]) -> Filter:
+    """Read filters as people type them. A blank one is not set; an unknown one is an error.
+
+    Times are local unless they say otherwise, and a date as `until` includes that day.
+    """
+    for name in given:
+        _require("filter", name, FILTERS)
+    text = {name: value.strip() for name, value in given.items() if value and value.strip()}
+    for name, known in (("path", PATHS), ("action", ACTIONS), ("kind", {*gate.policy.kinds, HASH})):
+        if name in text:
+            _require(name, text[name], known)
+    return Filter(
+        since=_time("since", text["since"]) if "since" in text else None,
+        until=_time("until", text["until"]) if "until" in text else None,
+        user=text.get("user"),
+        path=text.get("path"),
+        action=text.get("action"),
+        kind=text.get("kind"),
+        subjects=references_of(gate, text["customer"]) if "customer" in text else None,
+    )
+
+
+def export_xlsx(rows: Iterable[Row], target: IO[bytes], language: str) -> int:
+    """Write rows as a workbook in bounded memory, and return how many. Text stays text."""
+    import xlsxwriter
+
+    options = {
+        "constant_memory": True,
+        "strings_to_formulas": False,
+        "strings_to_urls": False,
+        "remove_timezone": True,
+        "default_date_format": "yyyy-mm-dd hh:mm:ss",
+    }
+    count = 0
+    with xlsxwriter.Workbook(target, options) as book:
+        headings, bold = _HEADINGS[language].split(","), book.add_format({"bold": True})
+        headings[1] += f" ({datetime.now().astimezone():%Z})"
+
+        def new_sheet() -> "xlsxwriter.worksheet.Worksheet":
+            sheet = book.add_worksheet()
+            sheet.add_write_handler(str, lambda s, r, c, text, *_: s.write_string(r, c, text))
+            for column, (heading, width) in enumerate(zip(headings, _WIDTHS, strict=True)):
+                sheet.set_column(column, column, width)
+                sheet.write_string(0, column, heading, bold)
+            sheet.freeze_panes(1, 0)
+            return sheet
+
+        sheet = new_sheet()
+        for count, row in enumerate(rows, 1):
+            if count > 1 and (count - 1) % _SHEET_ROWS == 0:
+                sheet = new_sheet()
+            sheet.write_row((count - 1) % _SHEET_ROWS + 1, 0, _cells(row, language))
+    return count
+
+
+def _cells(row: Row, language: str) -> list[object]:
+    event = row.event
+    detail = dict(event.detail)
+    columns = (f"{c['name']}: {c['mode']} ({c['origin']})" for c in detail.pop("columns", ()))
+    texts = (
+        ", ".join(columns),
+        detail.pop("sql", ""),
+        orjson.dumps(detail).decode() if detail else "",
+    )
+    return [
+        row.seq,
+        row.at.astimezone(),
+        getattr(PATHS[event.path], language),
+        getattr(ACTIONS[event.action], language),
+        *event.actor,
+        ", ".join(f"{kind} {count}" for kind, count in event.counts.items()),
+        row.subject_count,
+        *(text[:_CELL_CHARACTERS] for text in texts),
+    ]
+
+
+def _require(what: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        mend = did_you_mean(name, known) or f"; use one of {', '.join(sorted(known))}"
+        raise InputRefused(f"unknown {what}{mend}")
+
+
+def _time(name: str, text: str) -> datetime:
+    try:
+        at = datetime.fromisoformat(text)
+        whole_day = name == "until" and re.fullmatch(r"[\d-]{8,10}", text)
+        return (at + timedelta(days=bool(whole_day))).astimezone()
+    except (ValueError, OverflowError):
+        pass
+    raise InputRefused(f"{name} is not a date; write 2027-01-31 or 2027-01-31T09:00")

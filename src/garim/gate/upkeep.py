@@ -1,0 +1,74 @@
+"""Expiry, erasure and key rotation, over everything in the store. Each is audited."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from types import ModuleType
+
+from garim.gate.caller import Caller
+from garim.gate.oversight import references_of
+from garim.store.store import store_modules
+
+
+def purge(caller: Caller) -> dict[str, int]:
+    """Delete what is past its retention, and return how much of what."""
+    gate = caller.gate
+    store, retention = gate.store, gate.policy.retention
+    counts = {"vault": store.vault.purge()}
+    counts |= {name: module.purge(store) for name, module in _having("purge")}
+    counts["audit"] = store.audit.purge(datetime.now(UTC) - timedelta(days=retention.audit_days))
+    stale = time.time() - retention.vault_days * 86_400
+    files = [f for f in gate.policy.data_folder.glob("files/*/*/**/*") if f.is_file()]
+    old = [file for file in files if file.stat().st_mtime < stale]
+    for file in old:
+        file.unlink(missing_ok=True)
+    counts["files"] = len(old)
+    if any(counts.values()):
+        _finish(caller, purged=counts)
+    return counts
+
+
+def erase_value(caller: Caller, value: str) -> int:
+    """Remove one value, however it is spelled, from every user's vault."""
+    references = references_of(caller.gate, value)
+    store = caller.gate.store
+    store.audit.append(
+        caller.event("vault", "changed", detail={"erase": "value"}, subjects=b"".join(references))
+    )
+    count = store.vault.erase_references(references)
+    _finish(caller)
+    return count
+
+
+def erase_owner(caller: Caller, owner: str) -> dict[str, int]:
+    """Remove all that one user's conversations hold. The audit keeps its rows."""
+    store = caller.gate.store
+    caller.record("vault", "changed", erase="user", of=owner)
+    counts = {"vault": store.vault.erase_owner(owner)}
+    counts |= {name: module.erase_owner(store, owner) for name, module in _having("erase_owner")}
+    if (folder := caller.gate.folder_of(owner)).exists():
+        shutil.rmtree(folder)
+    _finish(caller)
+    return counts
+
+
+def rotate(caller: Caller) -> int:
+    """Encrypt everything under a new key."""
+    count = caller.gate.store.rotate()
+    caller.record("vault", "changed", rotated=count)
+    return count
+
+
+def _having(function: str) -> Iterator[tuple[str, ModuleType]]:
+    """Yield each of the store's modules that takes part, so that a new one cannot be missed."""
+    for module in store_modules():
+        if hasattr(module, function):
+            yield module.__name__.rpartition(".")[2], module
+
+
+def _finish(caller: Caller, **detail: object) -> None:
+    if detail:
+        caller.record("vault", "changed", **detail)
+    caller.gate.forget_values()
+    caller.gate.store.database.scrub()
