@@ -1,0 +1,157 @@
+"""The HTTP client for model providers. It sends what it is given: mask first."""
+
+import os
+from collections.abc import AsyncIterator, Mapping, Sequence
+from types import TracebackType
+from typing import Self
+
+import aiohttp
+import orjson
+
+from garim.errors import PolicyError
+from garim.formats.providers.events import EventReader, Json, ProviderError
+from garim.formats.providers.turns import TURNS, Message, ToolCall, ToolSchema, Usage
+from garim.policy.models import Model, Route
+
+ANTHROPIC_VERSION = "2023-06-01"
+CONNECT_SECONDS = 10
+MAX_REPLY_BYTES = 256 * 2**20
+_FAILURES = (aiohttp.ClientError, TimeoutError)
+_MENDS = {
+    401: "check the key that api_key_env names",
+    403: "check the key that api_key_env names",
+    404: "check base_url, and set model: to the provider's name for the model",
+    429: "try again later",
+}
+
+
+class Upstream:
+    """A provider's reply, still arriving. Closing it before its end cancels the call."""
+
+    def __init__(self, response: aiohttp.ClientResponse) -> None:
+        self._response = response
+        self._reader = EventReader()
+        self.status = response.status
+        self.headers: Mapping[str, str] = response.headers
+        self.streamed = response.content_type == "text/event-stream"
+
+    async def body(self) -> bytes:
+        body = bytearray()
+        while data := await self._read():
+            body += data
+            if len(body) > MAX_REPLY_BYTES:
+                raise ProviderError(f"the provider's reply is over {MAX_REPLY_BYTES >> 20} MiB")
+        return bytes(body)
+
+    async def events(self) -> list[Json]:
+        """Wait for an event and return all that have arrived. At the end there are none."""
+        while data := await self._read():
+            if events := self._reader.feed(data):
+                return events
+        return []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+        self._response.release()
+
+    async def _read(self) -> bytes:
+        try:
+            return await self._response.content.readany()
+        except _FAILURES as error:
+            failure = _failure(error, "broke off its reply")
+        raise failure
+
+
+class Providers:
+    """One pool of connections for every model. Use it as `async with`, inside one event loop."""
+
+    async def __aenter__(self) -> Self:
+        # One user's cookies must not travel with another's request.
+        self._http = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar()
+        )
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._http.close()
+
+    async def send(
+        self,
+        model: Model,
+        path: str,
+        body: bytes | None,
+        headers: Mapping[str, str] | None = None,
+        method: str = "POST",
+    ) -> Upstream:
+        """Make one call with the server's key. A redirect is not followed."""
+        try:
+            return Upstream(
+                await self._http.request(
+                    method,
+                    model.url(path),
+                    data=body,
+                    headers=_headers(model, headers or {}),
+                    allow_redirects=False,
+                    proxy=model.http_proxy,
+                    timeout=aiohttp.ClientTimeout(
+                        sock_connect=CONNECT_SECONDS, sock_read=model.timeout_seconds
+                    ),
+                )
+            )
+        except _FAILURES as error:
+            failure = _failure(error, "cannot be reached")
+        raise failure
+
+    async def chat(
+        self,
+        route: Route,
+        system: str,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSchema] = (),
+        max_tokens: int | None = None,
+    ) -> AsyncIterator[str | ToolCall | Usage]:
+        """Stream one turn: pieces of text, then each finished tool call, then the usage.
+
+        A stream that ends early raises `ProviderError`, which never holds the provider's words.
+        """
+        turn = TURNS[route.model.api]()
+        request = turn.request(route.provider_name, system, messages, tools, max_tokens)
+        with await self.send(route.model, turn.path, orjson.dumps(request)) as upstream:
+            if upstream.status != 200:
+                mend = _MENDS.get(upstream.status, "see the provider's log")
+                raise ProviderError(
+                    f'the provider of model "{route.name}" answered {upstream.status}; {mend}'
+                )
+            while events := await upstream.events():
+                if text := "".join(map(turn.take, events)):
+                    yield text
+        for finished in turn.finish():
+            yield finished
+
+
+def _headers(model: Model, passed: Mapping[str, str]) -> dict[str, str]:
+    headers = {"content-type": "application/json"}
+    if model.api == "anthropic":
+        headers["anthropic-version"] = ANTHROPIC_VERSION
+    headers |= passed
+    if model.api_key_env:
+        key = os.environ.get(model.api_key_env, "").strip()
+        if not key:
+            raise PolicyError(
+                f"the environment variable {model.api_key_env} is not set on the server; set it "
+                "to the provider's key, or remove api_key_env if the provider needs none"
+            )
+        if model.api == "anthropic":
+            headers["x-api-key"] = key
+        else:
+            headers["authorization"] = f"Bearer {key}"
+    return headers | {name.lower(): value for name, value in model.headers.items()}
+
+
+def _failure(error: Exception, what: str) -> ProviderError:
+    """Name the class of the failure alone: its text may quote what was received."""
+    if isinstance(error, TimeoutError):
+        return ProviderError("the model's provider did not answer in time", timed_out=True)
+    return ProviderError(f"the model's provider {what} ({type(error).__name__})")
