@@ -189,6 +189,7 @@ def test_a_function_that_is_not_listed_is_refused(plan, sql):
         ("select id from customer, contract", "ambiguous"),
         ("select id from customer tablesample system (1)", "SAMPLE"),
         ("select 'customer'::regclass", "not supported"),
+        ("select id = ref not in (1) from customer", "put brackets"),
         ("select from where", "syntax error"),
         ("select " + "(" * 3000 + "1" + ")" * 3000, "nested too deeply|syntax error"),
         ("select " + "1," * 200_000 + "1", "longer than"),

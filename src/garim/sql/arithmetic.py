@@ -27,6 +27,8 @@ SYMBOLS: dict[type[exp.Expr], str] = {
 _AT_LEAST_ONE = re.compile(r"[1-9]\d{0,8}(?:\.\d+)?")
 _SMALL = re.compile(r"\d{1,4}(?:\.\d+)?")
 _SHORT_INTERVAL = re.compile(r"-?\d{1,3} (?:HOUR|DAY|WEEK|MONTH|YEAR)S?")
+_LARGEST_FACTOR = 500
+"""Times a card number, it still fits in 64 bits."""
 _CLOCKS = ("now", "curdate", "getdate")
 _READS_CLOCK = ("year", "date_part", "strftime", "julianday")
 _OF_CLOCK = ("now", "year", "%y")
@@ -48,6 +50,13 @@ def binary(node: exp.Expr, scope: Scope) -> Value:
         for value, each in zip(operands, (node.this, node.expression), strict=True)
     ):
         return computed(sql, operands, 1, strict=walk.engine != "mysql")
+    if symbol == "*" and {left.form, right.form} == {Form.PLAIN, Form.OPEN}:
+        factor = min(operands, key=lambda value: value.form)
+        if _SMALL.fullmatch(factor.sql) and float(factor.sql) <= _LARGEST_FACTOR:
+            if factor.sql.isdigit() and walk.engine in ("postgres", "tsql"):
+                column = right if factor is left else left
+                sql = f"({column.sql} * CAST({factor.sql} AS BIGINT))"
+            return computed(sql, operands, uses.NEAR + 1, strict=True)
     if symbol in ("/", "%", "DIV") and _cannot_magnify(node.expression):
         return computed(sql, operands, 0, strict=True)
     result = computed(sql, operands)

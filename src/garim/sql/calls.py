@@ -53,6 +53,8 @@ def effect_of(node: exp.Expr, walk: Walk) -> Effect:
         return effect
     if name in walk.setting.functions:
         return Effect.OTHER
+    if any(name in names for names in EFFECTS.values()):
+        raise UnlistedFunction(f"function {name} is of another dialect; write {walk.engine} SQL")
     named = exp.Identifier(this=name)
     named.meta.update(node.meta)
     raise UnlistedFunction(
@@ -155,7 +157,9 @@ def _effect(walk: Walk, name: str, effect: Effect, result: Value, values: Sequen
                 uses.fallible(walk, value, what)
             return computed(sql, values, 0)
         case Effect.TOTAL:
-            uses.fallible(walk, first, what, uses.NEAR if name == "sum" else STEERED - 1)
+            # Only SQL Server adds integers up in their own width.
+            narrow = name in ("sum", "avg") and walk.engine == "tsql"
+            uses.fallible(walk, first, what, -1 if narrow else STEERED - 1)
             for value in rest:
                 uses.condition(walk, value, f"steering {name.upper()} with")
             # A join can repeat a row until its sum passes any threshold.

@@ -7,7 +7,7 @@ from sqlglot import exp
 from garim.sql import uses
 from garim.sql.refusals import only, unsupported
 from garim.sql.scope import Scope
-from garim.sql.values import Form, Value, computed, kept_whole
+from garim.sql.values import Form, Value, computed
 
 _TYPE_WORD = re.compile(r"[A-Za-z][A-Za-z0-9_ ]*|\d+|[(),\[\]]", re.ASCII)
 _T = exp.DType
@@ -35,6 +35,8 @@ def _type(node: exp.Expr) -> str:
 
 def cast(node: exp.Expr, scope: Scope) -> Value:
     walk = scope.walk
+    if isinstance(node, exp.Cast) and (label := _enum_label(node, scope)):
+        return label
     if isinstance(node, exp.Convert):
         only(node, frozenset({"this", "expression", "style", "safe"}))
         to, value = node.this, scope.value(node.expression)
@@ -49,10 +51,12 @@ def cast(node: exp.Expr, scope: Scope) -> Value:
         if walk.engine in ("oracle", "mysql") and to.this in (_T.DATE, _T.TIMESTAMP):
             typed = node.this.is_string and to.meta.get("words") and _precedes(to, node.this)
             sql = f"{_type(to)} {value.sql}" if typed else sql
+    if to.this in _UNBOUNDED_TEXT.get(walk.engine, ()) and not to.expressions:
+        return value.spelled(sql)
+    if value.sql == "NULL" and walk.engine == "postgres":
+        return value.spelled(sql)
     if value.form < Form.PLAIN:
         return computed(sql, [value])
-    if to.this in _UNBOUNDED_TEXT.get(walk.engine, ()) and not to.expressions:
-        return kept_whole(sql, [value])
     if to.this in exp.DataType.TEXT_TYPES and walk.engine in ("postgres", "mysql", "sqlite"):
         return computed(sql, [value], 0, strict=True)
     if node.args.get("safe") or (to.this in exp.DataType.TEXT_TYPES and not to.expressions):
@@ -62,6 +66,17 @@ def cast(node: exp.Expr, scope: Scope) -> Value:
         aimed = computed("", [value]) if narrow else value
         uses.fallible(walk, aimed, "that cast", uses.NEAR * (to.this in _WIDE_NUMBERS))
     return computed(sql, [value], 0, strict=walk.engine in ("postgres", "sqlite"))
+
+
+def _enum_label(node: exp.Cast, scope: Scope) -> Value | None:
+    """`'open'::status`, as PostgreSQL writes it in views. The type must be some column's."""
+    if scope.walk.engine != "postgres" or node.to.this is not _T.USERDEFINED:
+        return None
+    name = node.to.sql("postgres", comments=False)
+    if not node.this.is_string or name not in scope.walk.setting.schema.types:
+        return None
+    value = scope.value(node.this)
+    return value.spelled(f"CAST({value.sql} AS {name})")
 
 
 def _precedes(to: exp.Expr, text: exp.Expr) -> bool:

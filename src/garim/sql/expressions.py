@@ -75,6 +75,14 @@ def _connective(node: exp.Expr, scope: Scope) -> Value:
 
 
 def _not(node: exp.Expr, scope: Scope) -> Value:
+    chained = isinstance(node.this, exp.In | exp.Between) and isinstance(
+        node.this.this, exp.Predicate
+    )
+    if chained or (
+        isinstance(node.parent, exp.Binary) and not isinstance(node.parent, exp.Connector)
+    ):
+        # Engines differ in how they group `a = b NOT IN (...)`.
+        raise NotUnderstood("NOT stands in a chain of comparisons; put brackets round each")
     test = scope.value(node.this)
     uses.condition(scope.walk, test)
     return computed(f"(NOT {test.sql})", [test])

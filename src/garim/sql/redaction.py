@@ -7,7 +7,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 _STRINGS = {kind for kind in TokenType if kind.name.endswith("STRING")}
 _HARMLESS = re.compile(r"[\W_]{0,3}|(?:%\w[-/: ]?)+|\d{1,3} (?:day|week|month|year|hour)s?", re.I)
-_LONGEST_NUMBER = 5
+_LONG_NUMBER = re.compile(r"\w{6}")
 
 
 def redacted(
@@ -27,7 +27,7 @@ def redacted(
             if token.start in personal or not _HARMLESS.fullmatch(token.text):
                 written = "'?'"
         elif token.token_type is TokenType.NUMBER:
-            if token.start in personal or len(written) > _LONGEST_NUMBER:
+            if token.start in personal or _LONG_NUMBER.search(written):
                 written = "0"
         elif token.token_type is TokenType.HINT:
             continue

@@ -48,6 +48,7 @@ class Schema:
         self._by_name: dict[str, list[Relation]] = {}
         for relation in self.relations:
             self._by_name.setdefault(dialect.key(relation.name), []).append(relation)
+        self.types = {field.type for each in self.relations for field in each.fields}
         self._words = {
             name.casefold()
             for each in self.relations

@@ -80,6 +80,7 @@ def select(node: exp.Expr, outer: Scope) -> Rows:
 
 def _items(node: exp.Expr, scope: Scope) -> list[Output]:
     """A select item. `*` is written out, so a column added since is not fetched."""
+    node = bare(node) if node.is_star else node
     kind, starred = type(node), None
     if kind is exp.Star:
         only(node, frozenset())

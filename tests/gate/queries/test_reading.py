@@ -117,6 +117,18 @@ def test_a_replaced_file_is_read_and_not_the_old_one(sqlite, open_gate):
     assert session.query("crm", "select x from t").rows == [("[PERSON-1]",)]
 
 
+@pytest.mark.parametrize("engine", ["postgresql"], indirect=True)
+def test_the_casts_that_postgresql_adds_to_a_view_are_followed(engine, open_gate):
+    url = engine.create("""
+        CREATE TYPE "State" AS ENUM ('open');
+        CREATE TABLE customer (name varchar(9), phone varchar(20), state "State");
+        INSERT INTO customer VALUES ('김하늘', '010-7391-8264', 'open');
+        CREATE MATERIALIZED VIEW w AS SELECT state, CASE WHEN state = 'open' THEN phone END tel,
+            coalesce(name, '') AS name FROM customer WHERE name LIKE '김%' AND state IN ('open')""")
+    rows = open_gate(url).session("mina").query("crm", "select * from w").rows
+    assert rows == [("open", "[PHONE-1]", "[PERSON-1]")]
+
+
 def test_a_generated_column_is_as_protected_as_what_it_reads(engine, open_gate):
     url = engine.create("""
         CREATE TABLE customer (name text, phone text, n int,

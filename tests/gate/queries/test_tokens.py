@@ -92,6 +92,16 @@ def test_a_coarse_domain_never_shows_a_cell_that_has_none(sqlite, open_gate):
     assert session.query("crm", sql).rows == [(None,)]
 
 
+def test_arithmetic_on_a_protected_number_is_restored_for_a_person(engine, open_gate):
+    session = open_gate(engine.shared(), rules=[{"match": "premium", "mode": "token"}]).session(
+        "boss"
+    )
+    [row] = session.query(
+        "crm", "select sum(premium * 12), max(premium) - min(premium) + 1 from contract"
+    ).rows
+    assert [session.release(cell) for cell in row] == ["7200", "201"]
+
+
 def test_a_token_from_another_conversation_or_user_is_unknown(sqlite, open_gate):
     gate = open_gate(sqlite.shared())
     token = gate.session("mina", "one").query("crm", "select phone from customer").rows[0][0]

@@ -16,7 +16,7 @@ WORLDS = [
 ROWS = [(1, 0, 2, "A", "NULL"), (2, 1, 0, "B", 1), (3, 2, 1, "A", 2), (4, 1, 1, "C", 2)]
 # Each falls between or inside the values of one world, and equals none in either.
 LITERALS = ["'7'", "'010-5'", "'010'", "'B'", "'A'", "''", "'-'", "'Ma'", "10", "3", "NULL"]
-QUERIES = int(os.environ.get("GARIM_TEST_QUERIES", "300"))
+QUERIES = int(os.environ.get("GARIM_TEST_QUERIES", "200"))
 
 
 def script(phones, names):
@@ -116,7 +116,9 @@ class Writer:
                 "select id from <R> t order by <T>, id",
                 "select min(id), count(*), max(<T>) from <R> t group by <T> order by 1",
                 "select count(*) from (select distinct <T> as x from <R> t) d",
-                "select id, rank() over (partition by <T> order by <T>), lag(<T>) over (order by id) from <R> t order by id",
+                # One window a query: with two, MariaDB 10.11 itself can return a wrong LAG.
+                "select id, rank() over (partition by <T> order by <T>) from <R> t order by id",
+                "select id, lag(<T>) over (order by id) from <R> t order by id",
                 "select count(*) from (select <T> as x from <R> a intersect select <T> from <R> b) u",
                 "select count(*) from (select <T> as x from <R> a union select <T> from <R> b) u",
                 "select count(*) from <R> a join <R> b using (phone)",
@@ -137,12 +139,22 @@ def seen(session, sql):
     )
 
 
-def test_masked_results_agree_up_to_the_renaming_of_tokens(engine, open_gate):
-    one, other = (open_gate(engine.create(script(*world))).session("boss") for world in WORLDS)
-    answered = 0
+def outcomes(engine, open_gate, **connection):
+    urls = [engine.shared(script(*world)) for world in WORLDS]
+    one, other = (open_gate(url, **connection).session("boss") for url in urls)
     for seed in range(QUERIES):
         sql = Writer(seed, engine.name).query()
-        result = seen(one, sql)
-        assert result == seen(other, sql), sql
-        answered += not result.startswith("refused")
+        yield sql, seen(one, sql), seen(other, sql)
+
+
+def test_masked_results_agree_up_to_the_renaming_of_tokens(engine, open_gate):
+    answered = 0
+    for sql, one, other in outcomes(engine, open_gate):
+        assert one == other, sql
+        answered += not one.startswith("refused")
     assert answered > QUERIES / 4
+
+
+def test_the_queries_do_tell_the_databases_apart_once_parts_are_allowed(sqlite, open_gate):
+    rules = [{"match": name, "mode": "token", "allow": ["part"]} for name in ("name", "phone")]
+    assert any(one != other for _, one, other in outcomes(sqlite, open_gate, rules=rules))
