@@ -1,0 +1,34 @@
+"""The web console: server-rendered pages that load nothing from outside."""
+
+from pathlib import PurePath
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from garim.gate.gate import Gate
+from garim.server.console import admin, login
+from garim.server.console.rendering import static_files
+from garim.server.console.routing import HEADERS, page
+from garim.server.part import Part
+
+_MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
+
+def part(gate: Gate) -> Part:
+    return Part(
+        [
+            Route("/static/{name}", _static),
+            page(gate, "GET /", lambda visit: visit.render("base.html"), who="user"),
+            *login.routes(gate),
+            *admin.routes(gate),
+        ]
+    )
+
+
+async def _static(request: Request) -> Response:
+    name = request.path_params["name"]
+    if name not in static_files():
+        return Response(status_code=404, headers=HEADERS)
+    headers = {**HEADERS, "Cache-Control": "public, max-age=31536000, immutable"}
+    return Response(static_files()[name], 200, headers, _MEDIA_TYPES[PurePath(name).suffix])

@@ -1,0 +1,24 @@
+"""The pages in the side bar."""
+
+from typing import NamedTuple
+
+from garim.server.console.visit import Visit
+
+
+class Entry(NamedTuple):
+    """`name` is the path, the icon and the key of the title. `count` is what waits there."""
+
+    name: str
+    count: int = 0
+    admin: bool = False
+
+
+def navigation(visit: Visit) -> list[Entry]:
+    entries = [
+        Entry("chat"),
+        Entry("approvals"),
+        Entry("playbooks"),
+        Entry("notifications"),
+        *(Entry(name, admin=True) for name in ("rules", "audit", "people")),
+    ]
+    return [entry for entry in entries if visit.admin or not entry.admin]
