@@ -64,5 +64,6 @@ def test_the_quick_passes_find_what_the_plain_scan_finds():
 
 
 def test_offsets_stay_right_through_a_long_text():
-    text = "\n".join(mixtures(300, seed=1))
-    assert sorted(find_formatted(text)) == sorted(reference(text))
+    for filler in ("\n", "😀" * 80, "가" * 100, " a" * 150):
+        text = filler.join(mixtures(100, seed=1))
+        assert sorted(find_formatted(text)) == sorted(reference(text))

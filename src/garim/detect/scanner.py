@@ -57,7 +57,8 @@ class Scanner:
                 f"unknown kind {', '.join(sorted(map(repr, unknown)))}; "
                 f"the kinds are {', '.join(kind.name for kind in PERSONAL)}"
             )
-        self._finders = _finders(self._kinds)
+        self._finders = finders = _finders(self._kinds)
+        self._find = finders[0].find if len(finders) == 1 else partial(_find_with, finders)
         self._detectors = tuple(detectors)
         if patterns:
             from garim.detect.patterns import Pattern
@@ -72,9 +73,7 @@ class Scanner:
 
     def scan(self, text: str) -> list[Span]:
         """Return sorted, disjoint spans. Overlapping finds become one span that covers them all."""
-        spans = []
-        for finder in self._finders:
-            spans += finder.find(text)
+        spans = self._find(text)
         for detector in self._detectors:
             spans += _finds(detector, text)
         return _merged(spans) if len(spans) > 1 else spans
@@ -125,6 +124,10 @@ class Scanner:
 class _Finder(NamedTuple):
     find: Callable[[str], list[Span]]
     find_in_each: Callable[[Sequence[str]], Iterable[tuple[int, Span]]]
+
+
+def _find_with(finders: list[_Finder], text: str) -> list[Span]:
+    return [span for finder in finders for span in finder.find(text)]
 
 
 def _finders(kinds: frozenset[str]) -> list[_Finder]:

@@ -104,6 +104,8 @@ _REACH = 26
 
 def find_korean(text: str) -> list[Span]:
     """Return the Korean addresses in folded text."""
+    if text.isascii():
+        return []
     spans = []
     done = 0
     for anchor in _ANCHOR.finditer(text):

@@ -65,8 +65,8 @@ _BESIDE_A_WORD = lazy(
     rf"[0-9](?<![A-Za-z0-9$/-].)(?<![0-9][.,:].)(?:(?<={_LETTER} .)|(?<={_LETTER}[.,] .)"
     rf"|(?=[\d/-]{{0,9}}+[A-Za-z]?,? (?:\d{{1,6}} )?(?:{_LETTER}|\d+[snrt][tdh])))"
 )
-_POSTCODE = lazy(r"[A-Za-z\n,] \d{5}(?![\d,.]\d)")
-_WORD = lazy(r"[^\W\d_]+")
+_POSTCODE = lazy(r" [0-9]{5}(?<=[a-z,] .{5})(?![,.]?[0-9])")
+_WORD = lazy("[a-zß-ӿ]+|주소")
 _NEAR, _BEFORE, _AFTER = 40, 80, 160
 
 
@@ -99,13 +99,7 @@ def _stretches(text: str) -> Iterator[tuple[int, int]]:
         start = max(text.rfind(BARRIER, max(0, at - _BEFORE), at) + 1, at - _BEFORE)
         barrier = text.find(BARRIER, at, at + _AFTER)
         end = barrier if barrier >= 0 else min(len(text), at + _AFTER)
-        near = text[max(start, at - _NEAR) : min(end, at + _NEAR)]
-        if (
-            TELLING.isdisjoint(_WORD.findall(near.lower()))
-            and not _POSTCODE.search(near)
-            and not text[start:at].rstrip(", ").lower().endswith(COMPOUND_ENDINGS)
-            and "-ro" not in near
-        ):
+        if not _has_sign(text[max(start, at - _NEAR) : at], text[at : min(end, at + _NEAR)]):
             continue
         if start > last:
             if last:
@@ -114,3 +108,13 @@ def _stretches(text: str) -> Iterator[tuple[int, int]]:
         last = end
     if last:
         yield first, last
+
+
+def _has_sign(before: str, after: str) -> bool:
+    near = (before + after).lower()
+    return (
+        not TELLING.isdisjoint(_WORD.findall(near))
+        or before.rstrip(", ").lower().endswith(COMPOUND_ENDINGS)
+        or "-ro" in after
+        or _POSTCODE.search(near) is not None
+    )

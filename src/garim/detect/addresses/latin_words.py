@@ -52,7 +52,7 @@ _LIVING = "live lives lived living reside resides residing located"
 _SENDING = "ship shipped deliver delivered send sent mail mailed return move moved"
 TELLING = frozenset(
     [word for word, symbol in _SYMBOLS.items() if symbol in "SWXBFGU"]
-    + f"{_LIVING} {_SENDING} address addr 주소 주소는 meet office arrived corner box".split()
+    + f"{_LIVING} {_SENDING} address addr 주소 meet office arrived corner box".split()
 )
 """An address with no postcode has one of these, or a compound ending, near its house number."""
 

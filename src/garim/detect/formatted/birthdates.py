@@ -4,6 +4,7 @@ import re
 
 from garim.detect.formatted.checks import is_day
 from garim.detect.formatted.cue import Cue
+from garim.detect.formatted.labels import FIELD_ENDS
 from garim.detect.lazy import lazy
 from garim.detect.span import Span
 
@@ -34,10 +35,11 @@ _SAID_AFTER_LABEL = lazy(rf"([^0-9\0]{{0,32}}?(?<![가-힣]))({_SAID_DATE})")
 _BEFORE_SUFFIX = lazy(rf"({_DATE})\.?(?: ?에)? ?\Z", re.IGNORECASE)
 # Words that hand the date to something else: 생일 쿠폰 발급일, "birthday party on".
 _ANOTHER_DATE = lazy(
-    r"[가-힣](?<![월생동])일(?:[시은이]|(?![가-힣]))|(?<!^)일자|날짜|기간|쿠폰|파티|선물|행사"
-    r"|신고|[다요][.!?](?!\r?\n[^\n:]{1,8}: [^\n]{0,4}\Z)"
-    r"|\n\s*\n|(?i:party|since|until|expir|issue|joined|created|updated|died|hired?|start)"
-    r"|[a-z]{2}\. [A-Z]|\": ?(?:null|\"\")"
+    r"[가-힣](?<![월생동])일(?:[시은이]|(?![가-힣]))|(?<!^)일자|날짜|기간|쿠폰|파티|선물|행사|신고"
+    r"|(?i:party|since|until|expir|issue|joined|created|updated|died|hire|start)"
+    # The sentence ends, and what follows is not the next speaker's answer.
+    r"|[다요][.!?](?!\r?\n[^\n:]{1,8}: [^\n]{0,4}\Z)|[a-z]{2}\. [A-Z]"
+    f"|{FIELD_ENDS}"
 )
 _DIGIT = lazy("[0-9]")
 _NOT_A_LABEL = lazy(r"(?<=[발재회])생|(?<=[a-z])(?:dob|born)|(?i:dob|born)[a-z]")

@@ -31,7 +31,7 @@ _DOMAIN = lazy(
     re.IGNORECASE,
 )
 # These two read backwards from the at sign.
-_PLAIN_LOCAL = lazy(r"([A-Za-z0-9._-]++)(?<![.-])([\n(:<,\"=\0]| (?![닷쩜점바\])]|tod ))")
+_PLAIN_LOCAL = lazy(r"([A-Za-z0-9._-]++)(?<![.-])(?:[\n\0<\"]|[(:][가-힣]| (?![닷쩜점바\])]|tod ))")
 _SPOKEN_LOCAL = lazy(
     rf"(?:[{LETTERS}._%+*-]{{1,64}}+(?: tod | ?[\])]tod[\[(] ?| ?[닷쩜점] ?| ?바더언 ?)){{0,3}}"
     rf"[{LETTERS}._%+'*-]{{0,127}}[{LETTERS}_]",
@@ -43,10 +43,10 @@ _REACH = 340
 
 
 def _at_sign(text: str, start: int, end: int) -> list[Span]:
-    before = text[start - _USUAL_LOCAL if start > _USUAL_LOCAL else 0 : start]
+    """Most addresses are plain, and stand where no URL can be. The rest take the long way."""
+    before = text[start - _USUAL_LOCAL : start] if start >= _USUAL_LOCAL else f"\n{text[:start]}"
     if (local := _PLAIN_LOCAL.match(before[::-1])) and (domain := _PLAIN_DOMAIN.match(text, end)):
-        span = new_span((start - len(local[1]), domain.end(), "email"))
-        return [span] if local[2] in " \n" else url_password(text, start) or [span]
+        return [new_span((start - len(local[1]), domain.end(), "email"))]
     return url_password(text, start) or _disguised(text, start, end)
 
 

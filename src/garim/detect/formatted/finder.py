@@ -21,6 +21,7 @@ _WORDS = [
     *((word, cue.read) for cue in CUES for word in cue.words),
 ]
 _LONG = 16_384
+_DIGIT = ord("0")
 _SAMPLE = 1000
 _ODD = len(ODD_OPENINGS)
 _READERS = [(0, None)] * _ODD + [(len(word), read) for word, read in _WORDS]
@@ -39,17 +40,14 @@ def find_formatted(text: str, folded: bool = False) -> list[Span]:
         return _after_folding(text)
     data = text.encode("utf-8", "replace")
     outline = data.translate(OUTLINE)
-    cues = _find_cues(outline, True)
-    if not cues:
-        return find_numbers(text, data, outline)
-    if not folded and min(cues)[0] < _ODD:
-        return _after_folding(text)
-    spans = find_numbers(text, data, outline)
+    spans: list[Span] = []
     hints = []
     byte = end = 0
-    for n, first, last in cues:
+    for n, first, last in _find_cues(outline, True):
         if n < _ODD:
-            continue
+            if folded:
+                continue
+            return _after_folding(text)
         length, read = _READERS[n]
         if last > byte:
             # Cues come in order of their ends, so this is the next place where these letters stand.
@@ -60,6 +58,8 @@ def find_formatted(text: str, folded: bool = False) -> list[Span]:
             spans += read(text, end - length, end)
         else:
             hints.append(end - 1)
+    if _DIGIT in outline:
+        spans += find_numbers(text, data, outline)
     return spans + spelled.find_spelled(text, hints) if hints else spans
 
 

@@ -18,6 +18,9 @@ CODE = "code"
 NUMBER = "number"
 """The label says only that a number follows."""
 
+BANK = "bank"
+"""The label is a bank or a transfer, so an account follows, or an amount."""
+
 _REACH = 84
 _LONGEST_GAP = 45
 
@@ -31,8 +34,8 @@ _WORDS = {
     "foreigner_id": "외국인_번호 외국인_등록 외국인_등록증 거소_신고 거소증 alien_registration arc",
     "passport": "여권 passport",
     "driver_license": "신분증 면허 면허증 license licence dl",
-    "account": """계좌 통장 은행 뱅크 농협 신협 수협 축협 우체국 금고 입금 송금 이체 예금주
-        국민 신한 카뱅 토스 씨티 sc제일 투자증권 account acct acc_no a/c bank routing""",
+    "account": "계좌 통장 예금주 account acct acc_no a/c routing",
+    BANK: "은행 뱅크 농협 신협 수협 축협 우체국 금고 입금 송금 이체 국민 신한 카뱅 토스 씨티 bank",
     "card": "카드 비자 마스터 card cc visa mastercard amex pan",
     "ssn": "사회_보장 ssn social_security itin",
     "ip": "아이피 ip ipv0 host dns",
@@ -85,8 +88,11 @@ def _on_bytes(pattern: str) -> re.Pattern[bytes]:
 _USUAL_GAPS = {gap.encode() for gap in ("", " ", ": ", ":", "(", "는 ", "은 ", "=", '": "')}
 _ADJACENT = _on_bytes(r"(?:은|는|이|가|인| is| was)?[\s:=#\"'(\[|*.\\-]*(?:제 ?|[a-z]{1,6}-?)?")
 _INSIDE_A_WORD = _on_bytes("(?!은|는|이|가|을|를|의|에|로|과|와|도)〇")
-# Another value, the end of a sentence or a blank line stands between the label and this value.
-_BROKEN = _on_bytes(r"000|(?:다|요)[.!?]\s|\n\s*\n|@")
+FIELD_ENDS = r": ?\"[^\"]*\",|\*\*\*|null|\|[^\n]*\||[,|\t][^\n]*\n|\n\s*\n"
+"""Between a label and a value, these show that the value belongs to another field."""
+
+# So do another value, the rest of a token such as [계좌번호-1], and the end of a sentence.
+_BROKEN = _on_bytes(rf"000|@|^-0+\\?\]|(?:다|요)[.!?]\s|{FIELD_ENDS}")
 # In a transcript, the label is in the question and the value in the next speaker's answer.
 _ANSWERED = _on_bytes(r"[^0\n]*(?:요[.?]?|\?)\r?\n[^0\n:]{1,16}: [^0\n]{0,12}")
 _LISTED = _on_bytes(r"[^0\n]{0,6}(?:0[0-]{8,}(?:, | / | 또는 | 및 | or | and ))+")
@@ -98,7 +104,7 @@ _AFTER = _on_bytes(
     r"|[ (]{0,2}(?:(〇{0,3}카드)|(계좌|통장|(?:〇|[a-z]){0,5}(?:은행|뱅크)|농협|예금주"
     r"|(?:국민|신한|우리|하나|기업)[,)]|(?:으)?로 ?(?:입금|송금|이체))))"
 )
-_AFTER_MEANS = (OTHER, "phone", CODE, "card", "account")
+_AFTER_MEANS = (OTHER, "phone", CODE, "card", BANK)
 
 
 def label_at(outline: bytes, start: int) -> str:
@@ -124,6 +130,8 @@ def label_at(outline: bytes, start: int) -> str:
             return kind
         elif kind and kind is not OTHER and kind is not CODE:
             near = len(gap) <= _LONGEST_GAP and not _BROKEN.search(gap)
+            if kind == "phone" and b", " in gap[:-2]:
+                near = False  # Any seven digits could be a phone: 연락처 미상, 환급 1284500.
             return kind if near or _LISTED.fullmatch(gap) or _ANSWERED.fullmatch(gap) else said
         elif _ADJACENT.fullmatch(gap):
             return kind

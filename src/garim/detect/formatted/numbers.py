@@ -51,8 +51,8 @@ def find_numbers(text: str, data: bytes, outline: bytes, label: str | None = Non
                 if not (kind := kind_in_context(data, outline, start, end, by_label, label)):
                     continue
             taken = end
-            if kind == "phone" and (extension := EXTENSION.match(outline, end)):
-                closes += len(extension[0])
+            if kind == "phone" and text[offset + closes : offset + closes + 1] in " xXeE~":
+                closes += len(more[0]) if (more := EXTENSION.match(outline, end)) else 0
             spans.append(new_span((offset + opens, offset + closes, kind)))
     return spans
 

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-from garim.detect.formatted.labels import LABELS, NUMBER
+from garim.detect.formatted.labels import BANK, LABELS, NUMBER
 from garim.detect.formatted.layouts import LABELLED, LAYOUTS, LIKELY, SURE, Layout
 
 RUN = re.compile(rb"0[-0. ()/_*x\xc2\xb7]{4,}[0*x]")
@@ -39,6 +39,7 @@ _WORD = re.compile(
 # In a word that cannot be an account number, hyphens may join two values, or a value and a date.
 _NO_ACCOUNT = re.compile(rb"\(?00?-|\(?(?:-?0){15}")
 _UNMISTAKABLE = re.compile(rb"(?<!0)(?:000-0000-0000|000000-0000000)(?!0)")
+_SHORTEST_KOREAN_ACCOUNT = 10
 _LOCAL_PHONES = ("000-0000", "0000-0000")
 _SHAPES = [(re.compile(layout.shape), layout) for layout in LAYOUTS]
 
@@ -98,13 +99,15 @@ def _layouts(outline: bytes, near_words: bool) -> tuple[Sure, ByLabel]:
 def _holds(layout: Layout, label: str, shape: str) -> bool:
     if layout.unless:
         return label not in layout.unless
+    if label == BANK:
+        return layout.kind == "account" and shape.count("0") >= _SHORTEST_KOREAN_ACCOUNT
     return layout.kind == ("phone" if label == NUMBER and shape in _LOCAL_PHONES else label)
 
 
 def _kind(layout: Layout, label: str) -> str:
     """Banks number accounts in every way, so the word for one outweighs a merely likely form."""
     gives_way = layout.unless is LIKELY and layout.kind != "phone"
-    return "account" if label == "account" and gives_way else layout.kind
+    return "account" if label in ("account", BANK) and gives_way else layout.kind
 
 
 def _fits(layout: Layout) -> Fits:
