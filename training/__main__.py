@@ -3,19 +3,30 @@
 import argparse
 from pathlib import Path
 from random import Random
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 import numpy as np
 import torch
 
 from garim.detect.names.clues import JUDGE, SIEVE
 from garim.detect.names.lookup import Lookup
-from garim.detect.names.network import WEIGHTS, unpack_table
+from garim.detect.names.network import WEIGHTS, Weights, unpack_table
 from training.corpus import build_corpus
 from training.fit import fit_judge, fit_sieve
 from training.ordinary import ordinary_words
 from training.sources import read_sources
 from training.table import build_table, sheets
 from training.traits import letter_traits, word_traits
+
+
+def save(weights: Weights, path: Path) -> None:
+    """Write an .npz file. The checks are random bytes: deflating them would only slow loading."""
+    with ZipFile(path, "w") as archive:
+        for name, array in weights.items():
+            entry = ZipInfo(f"{name}.npy")
+            entry.compress_type = ZIP_STORED if name == "checks" else ZIP_DEFLATED
+            with archive.open(entry, "w") as file:
+                np.save(file, array)
 
 
 def main() -> None:
@@ -52,7 +63,7 @@ def main() -> None:
     weights |= fit_judge(passed, cuts[judged], joins[judged], traits, args.epochs)
 
     args.out.mkdir(parents=True, exist_ok=True)
-    np.savez_compressed(args.out / WEIGHTS.name, **weights)
+    save(weights, args.out / WEIGHTS.name)
     words = ordinary_words(args.data, sources)
     (args.out / "ordinary_words.txt").write_text("\n".join(words) + "\n", "utf-8")
 

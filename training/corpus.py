@@ -43,7 +43,7 @@ def renamed(example: Example, rename: Callable[[str], str]) -> Example:
     return unmark(marked + example.text[done:])
 
 
-def without_guesswork(example: Example, sources: Sources) -> Example:
+def without_guesswork(example: Example, surnames: list[str], famous: set[str]) -> Example:
     """Set aside lone nicknames and film characters, which only a film-goer could tell from things.
 
     A model that is taught them takes every unfamiliar loanword for a name.
@@ -52,9 +52,9 @@ def without_guesswork(example: Example, sources: Sources) -> Example:
 
     def guesswork(start: int, end: int) -> bool:
         name, following = text[start:end], _NEXT_WORD.match(text, end)
-        korean = len(name) == 3 and name[0] in sources.surnames
+        korean = len(name) == 3 and name[0] in surnames
         introduced = following and (title_of(following[1]) or following[1][0] == "모")
-        return not (korean or introduced or " " in name or len(name) > 4)
+        return not (korean or introduced or name in famous or " " in name or len(name) > 4)
 
     return example._replace(unsure=tuple(name for name in example.names if guesswork(*name)))
 
@@ -83,7 +83,9 @@ def build_corpus(data: Path, sources: Sources, random: Random, size: int) -> lis
     klue = list(annotated(data / "text" / "klue.jsonl"))
     web = list(annotated(data / "text" / "en_uner.jsonl"))
     korean = klue * 2 + [renamed(row, another) for row in klue * 2 if row.names]
-    korean = [without_guesswork(row, sources) for row in korean]
+    words = {word for kind in ("noun", "place", "form", "adverb") for word in sources.korean[kind]}
+    famous = {name for name in sources.korean["person"] if len(name) > 2} - words
+    korean = [without_guesswork(row, sources.surnames, famous) for row in korean]
     korean += [unmark(templates.draw("korean")) for _ in range(size)]
     korean += [unmark(templates.draw("everyday")) for _ in range(size)]
     english = web * 3 + [renamed(row, another) for row in web * 6 if row.names]

@@ -112,7 +112,7 @@ def build_table(corpus: Sequence[Sheet], words: Traits, letters: Traits) -> dict
     trait_sets = [*numbers, ("unknown",)]
     names = sorted({trait for traits in trait_sets for trait in traits})
     return {
-        "slot_steps": np.diff(slots, prepend=0).astype(np.uint16),
+        "slot_steps": np.diff(slots, prepend=0).astype(np.uint8, casting="same_value"),
         "checks": (keys[winners] >> 24).astype(np.uint8),
         "entries": entries[winners].astype(np.uint16),
         "traits": np.array([[name in traits for name in names] for traits in trait_sets]),

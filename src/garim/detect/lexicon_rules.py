@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+from garim.detect.lazy import lazy
 from garim.detect.names.grammar import (
     COMMON_TITLES,
     NAME_LABELS,
@@ -36,15 +37,15 @@ _ROLE_ENDINGS = frozenset(role[-2:] for role in NAME_LABELS | TITLES)
 FIELD_EDGES = frozenset(("", *"\n\r\t|\"',;/[]<>"))
 # Negated, a class of ten thousand characters compiles a hundred times faster.
 _SYLLABLE = "[^\0-\uabff\ud7a4-\U0010ffff]"
-_HANGUL_RUN = re.compile(f"{_SYLLABLE}*")
-_AFTER = re.compile(
+_HANGUL_RUN = lazy(f"{_SYLLABLE}*")
+_AFTER = lazy(
     f"(?P<rest>{_SYLLABLE}+)"
     f"| (?P<next_word>{_SYLLABLE}+)"
     r"|(?P<detail> ?\((?:[0-9]{2}[0-9세]|[남여인][,/)]|서명)|,? 01[0-9])"
     rf"|(?P<field_end> *(?:[{re.escape(''.join(sorted(FIELD_EDGES)))}]|\Z))|"
-).match
-_NEXT_LATIN_WORD = re.compile(" ([A-Za-z]*)")
-_ROUND_NUMBER = re.compile(r"(?:19|20)[0-9]{2}|[0-9]{1,2}0{2,4}")
+)
+_NEXT_LATIN_WORD = lazy(" ([A-Za-z]*)")
+_ROUND_NUMBER = lazy(r"(?:19|20)[0-9]{2}|[0-9]{1,2}0{2,4}")
 
 
 @cache
@@ -87,9 +88,9 @@ def _follows_role(text: str, start: int) -> bool:
     return role in NAME_LABELS or role in TITLES
 
 
-def _introduced(text: str, start: int, end: int) -> bool:
+def introduced(text: str, start: int, end: int) -> bool:
     """Say whether a whole word stands where only a name would, by the words or the layout."""
-    rest, next_word, detail, field_end = _AFTER(text, end, end + RIGHT).groups()  # type: ignore[union-attr]
+    rest, next_word, detail, field_end = _AFTER.match(text, end, end + RIGHT).groups()  # type: ignore[union-attr]
     if rest and rest not in PARTICLES:
         return _calls_a_person(rest)
     if rest in PERSONAL_PARTICLES or detail or (next_word and _calls_a_person(next_word)):
@@ -149,7 +150,7 @@ def short_korean_name(text: str, start: int, end: int) -> bool:
     if start and is_hangul(text[start - 1]) and not _follows_role(text, start):
         return rest[:1] in ("님", "씨") and text[start:end] not in _ordinary()
     everyday = text[start:end] in _ordinary() or text[start:end] + rest in _ordinary()
-    return not everyday or _introduced(text, start, end)
+    return not everyday or introduced(text, start, end)
 
 
 def crowded_korean_name(text: str, start: int, end: int) -> bool:
@@ -164,14 +165,14 @@ def introduced_korean_name(text: str, start: int, end: int) -> bool:
     """Among very many names, most short or everyday words are one, so a match is no evidence."""
     if start and "가" <= text[start - 1] <= "힣" and not _follows_role(text, start):
         return False
-    return _introduced(text, start, end)
+    return introduced(text, start, end)
 
 
 def spaced_korean_name(text: str, start: int, end: int) -> bool:
     """`김 민수` or `김 민 수`, but not `이 정도`."""
     if (start and is_hangul(text[start - 1])) or not _attaches(_run(text, end, end + RIGHT)):
         return False
-    return text[start + 2 : end] not in _ordinary() or _introduced(text, start, end)
+    return text[start + 2 : end] not in _ordinary() or introduced(text, start, end)
 
 
 def latin_name(text: str, start: int, end: int) -> bool:

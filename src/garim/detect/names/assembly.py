@@ -1,10 +1,10 @@
 """Joins the model's verdicts on single words into names, and finds those names again."""
 
-import re
 from collections.abc import Iterable
 
+from garim.detect.lazy import lazy
 from garim.detect.lexicon_index import Finder, comparable
-from garim.detect.lexicon_rules import is_hangul, rule_for
+from garim.detect.lexicon_rules import introduced, is_hangul, rule_for
 from garim.detect.names.grammar import title_of
 from garim.detect.names.network import Part
 from garim.detect.span import Span, new_span
@@ -12,30 +12,36 @@ from garim.detect.span import Span, new_span
 POSSIBLE = -3.0
 """The log-odds that let a word join a name beside it: half a name left in the open is a leak."""
 
-# What a name's best part must reach. Odd shapes are more often a product or a turn of speech.
-_USUAL_SHAPE, _ODD_SHAPE = 0.5, 1.5
+# What a name's best part must reach. Names are far rarer in running prose than in the training
+# text, so with no label, title or field of its own a name needs better odds, above all if it is
+# not a common surname and two syllables.
+_INTRODUCED, _USUAL_SHAPE, _ALONE = -0.5, 1.0, 2.5
 
+_SURNAMES = "김이박최정강조윤장임한오서신권황안송전홍유고문양손배백허남심노하곽성차주우구민류"
 _JOINTS = frozenset((" ", "  ", "   ", "-", "'", "’", ".", ". ", ", ", "·", "", *"*○●□"))
-_WORD_AFTER_SURNAME = re.compile(r"[ ○*O]{0,3}(?:\(?[0-9]+\)? ?)?(\w+)")
+_LIST_MARKS = frozenset((" ", ",", ", ", "·", "/", " / ", "와 ", "과 ", "랑 ", "이랑 "))
+_WORD_AFTER_SURNAME = lazy(r"[ ○*O]{0,3}(?:\(?[0-9]+\)? ?)?(\w+)")
 # Table1 and itemArray, but not MinSu or McKay.
-_IDENTIFIER = re.compile(r"[A-Za-z]+[0-9]|[a-z]+[A-Z][A-Za-z]*\W?")
-_TOKEN_NUMBER = re.compile(r"\w{0,20}-[0-9]{1,12}\\?\]")
+_IDENTIFIER = lazy(r"[A-Za-z]+[0-9]|[a-z]+[A-Z][A-Za-z]*\W?")
+_TOKEN_NUMBER = lazy(r"\w{0,20}-[0-9]{1,12}\\?\]")
 _FEW_NAMES = 16
 
 
-def _accepted(text: str, start: int, end: int, score: float) -> bool:
+def _accepted(text: str, start: int, end: int, score: float, beside_name: bool) -> bool:
     size = end - start
     if text[start] < "\u1f00" and _IDENTIFIER.fullmatch(text, start, end + 1):
         return False
     if text[start - 1 : start] == "[" and _TOKEN_NUMBER.match(text, end):
         return False
     if size > 1:
-        usual = size <= 3 or not is_hangul(text[start])
-        return score > (_USUAL_SHAPE if usual else _ODD_SHAPE)
+        usual = size == 3 and text[start] in _SURNAMES
+        if score > (_USUAL_SHAPE if usual else _ALONE if is_hangul(text[start]) else 0):
+            return True
+        return score > _INTRODUCED and (beside_name or introduced(text, start, end))
     # Nearly every surname is also a word, so alone it needs a title: 김 씨, 이 회장, 박모.
     following = _WORD_AFTER_SURNAME.match(text, end)
     titled = following and (following[1][0] == "모" or title_of(following[1]))
-    return score > _USUAL_SHAPE and bool(titled) and is_hangul(text[start])
+    return score > _INTRODUCED and bool(titled) and is_hangul(text[start])
 
 
 def assemble(text: str, parts: Iterable[Part]) -> list[Span]:
@@ -46,11 +52,15 @@ def assemble(text: str, parts: Iterable[Part]) -> list[Span]:
             start, _, best = joined.pop()
             score = max(score, best)
         joined.append((start, end, score))
-    return [
-        new_span((start, end, "person"))
-        for start, end, score in joined
-        if _accepted(text, start, end, score)
-    ]
+    names = []
+    for number, (start, end, score) in enumerate(joined):
+        beside_name = score <= _ALONE and any(
+            odds > _ALONE and text[min(end, stop) : max(start, first)] in _LIST_MARKS
+            for first, stop, odds in joined[max(number - 1, 0) : number + 2]
+        )
+        if _accepted(text, start, end, score, beside_name):
+            names.append(new_span((start, end, "person")))
+    return names
 
 
 def with_repeats(text: str, found: list[Span]) -> list[Span]:

@@ -22,6 +22,7 @@ Part = tuple[int, int, float, bool]
 
 WEIGHTS = Path(__file__).parent / "weights" / "model.npz"
 
+_BATCH = 64
 _CONTEXT = 256
 _ZERO = np.zeros(())
 
@@ -34,16 +35,21 @@ def unpack_table(weights: Weights) -> Table:
     return table
 
 
-def _unpack_rows(clues: Sequence[Clue], name: str, weights: Weights) -> NDArray[np.int16]:
+def _unpack_rows(
+    clues: Sequence[Clue], stored: NDArray[Any], traits: NDArray[np.bool_]
+) -> NDArray[np.int16]:
     """Under a shared vocabulary, an entry's row is the sum of the rows of its traits."""
-    traits, stored = weights["traits"].astype(np.float32), weights[name]
-    blocks, done = [], 0
-    for clue in clues:
-        shared = clue.vocabulary < 0
-        block = stored[done : done + (traits.shape[1] if shared else clue.vocabulary + 1)]
-        done += len(block)
-        blocks.append(traits @ block if shared else block)
-    return np.concatenate(blocks, dtype=np.int16, casting="unsafe")
+    # Products this small stay on one thread. A large one wakes a BLAS pool that then spins.
+    batches = np.zeros((-(-len(traits) // _BATCH), _BATCH, traits.shape[1]), np.float32)
+    batches.reshape(-1, traits.shape[1])[: len(traits)] = traits
+    sizes = [len(traits) if clue.vocabulary < 0 else clue.vocabulary + 1 for clue in clues]
+    rows = np.empty((sum(sizes), stored.shape[1]), np.int16)
+    for clue, block in zip(clues, np.split(rows, np.cumsum(sizes)), strict=False):
+        own, stored = np.split(stored, [traits.shape[1] if clue.vocabulary < 0 else len(block)])
+        if clue.vocabulary < 0:
+            own = (batches @ own.astype(np.float32)).reshape(-1, own.shape[1])
+        block[:] = own[: len(block)]
+    return rows
 
 
 class Network:
@@ -53,8 +59,8 @@ class Network:
         trait_sets = len(weights["traits"]) - 1
         self._table = unpack_table(weights)
         self._sieve, self._judge = Lookup(SIEVE, trait_sets), Lookup(JUDGE, trait_sets)
-        self._sieve_rows = _unpack_rows(SIEVE, "sieve", weights).ravel()
-        self._judge_rows = _unpack_rows(JUDGE, "judge", weights)
+        self._sieve_rows = _unpack_rows(SIEVE, weights["sieve"], weights["traits"]).ravel()
+        self._judge_rows = _unpack_rows(JUDGE, weights["judge"], weights["traits"])
         self._hidden = weights["hidden"].astype(np.float64)
         self._output = weights["output"] / weights["unit"]  # A power of two, so nothing rounds.
 
@@ -78,7 +84,7 @@ class Network:
             return []
         rows = self._judge.rows(self._table, self._judge.keys(page, words))
         layer = np.add.reduce(self._judge_rows.take(rows, 0), 0, np.int16).astype(np.float64)
-        # vecmat stays on this thread. A matrix product would wake a BLAS pool that then spins.
+        # Row by row, vecmat stays on this thread too.
         layer = np.vecmat(np.maximum(layer, _ZERO), self._hidden)
         scores = np.vecmat(np.maximum(layer, _ZERO), self._output)
         likely = (scores[:, 0] > floor).nonzero()[0]

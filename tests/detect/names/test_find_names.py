@@ -1,0 +1,124 @@
+import subprocess
+import sys
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from garim.detect.names import find_names, find_names_in_each
+from garim.detect.names.network import WEIGHTS
+from garim.detect.names.page import LONGEST
+
+CASES = [
+    # Particles and titles stay outside the span.
+    "⟦김민수⟧는 어제 왔고 ⟦김민수⟧님께 안내했습니다",
+    "⟦박서연⟧ 고객님 상담 기록",
+    "⟦김지은⟧은 휴가이고 ⟦최도윤⟧과장이 대신합니다",
+    "고객⟦김민수⟧님 확인 바랍니다",
+    # Sorts of name.
+    "고객 ⟦이준⟧ 님과 ⟦남궁서연⟧ 과장",
+    "피보험자 ⟦오말순⟧(1948년생)의 보호자 ⟦최덕배⟧ 씨",
+    "상속인 ⟦朴正洙⟧의 인감증명서",
+    "영문명은 ⟦HONG GILDONG⟧이고 동행인은 ⟦Seo-yeon Park⟧입니다",
+    "대표이사 ⟦백 승 호⟧ (인)",
+    "참석: ⟦마이클 브라운⟧ 이사, ⟦다나카 히로시⟧ 고문",
+    "⟦박*수⟧ 고객님",
+    "경찰은 ⟦김⟧ 씨를 불렀다",
+    "Please ask ⟦Priya Raman⟧ whether Dr. ⟦Kowalski⟧ has signed.",
+    "My name is ⟦Björn K. Lindqvist⟧ and I live in Stockholm.",
+    # Places where names stand.
+    "⟦홍길동⟧",
+    "⟦서지안⟧ 이번달 보험료 얼마야",
+    "| 20193 | ⟦길태호⟧ | 경영지원 | 4.5 |",
+    "101-302,⟦방극철⟧,214300,미납",
+    '{"buyer": "⟦위성락⟧", "item": "복분자즙"}',
+    "참석자: ⟦노태문⟧, ⟦하정우⟧, ⟦정해인⟧",
+    "감사합니다.\n인사팀 ⟦한지민⟧ 드림",
+    "😀 ⟦김\u200b민수⟧ 님 𠀀 \ud800 담당 ⟦이서연⟧",
+    # Not names.
+    "이상한 점은 정산서 기준으로 강남지점에서 조정했습니다",
+    "무배당 한아름종합보험의 유사암 진단비와 해지환급금",
+    "지점별 실적: 노원 12건, 하남 7건, 남양주 11건",
+    "근로자 정보와 민원 처리 결과, 운전자 과실, 신청자 IP 주소",
+    "위 본인은 같은 조 제3항에 따라 밥 먹고 안 왔다",
+    "Mark the invoice as paid. Will the Seoul office be open in May?",
+    "Tabelle1 itemArray sha256 LibreOfficeCalc",
+    "[이름-1] 고객님과 [PERSON-2], Dear [JOHN-3], 성명: [김민수-4]",
+    "010-2345-6789",
+    "",
+]
+
+
+def unmarked(text):
+    return text.replace("⟦", "").replace("⟧", "")
+
+
+def marked(text):
+    for start, end, kind in reversed(find_names(text)):
+        assert kind == "person"
+        text = f"{text[:start]}⟦{text[start:end]}⟧{text[end:]}"
+    return text
+
+
+@pytest.mark.parametrize("case", CASES, ids=range(len(CASES)))
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_names_are_found_and_other_words_are_left(case, form):
+    case = unicodedata.normalize(form, case)
+    assert marked(unmarked(case)) == case
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "성명: ⟦도경완⟧\n오늘은요⟦도경완⟧얘기만했다",
+        "Customer: ⟦Adaeze Okonkwo⟧\nfile=⟦Okonkwo⟧.pdf",
+    ],
+)
+def test_a_name_found_once_is_found_wherever_it_stands(case):
+    assert marked(unmarked(case)) == case
+
+
+@pytest.mark.parametrize("frame", ["{}", "{}님", "성명: {}", "{}에게 보내줘", "어제 {} 왔었어"])
+def test_every_common_name_is_found(frame):
+    given = ["민수", "서연", "지훈", "도윤", "영희", "철수", "정숙", "현우", "미경", "준호"]
+    for name in (surname + rest for surname in "김이박최정강조윤장임" for rest in given):
+        assert marked(frame.format(name)) == frame.format(f"⟦{name}⟧")
+
+
+@pytest.mark.parametrize("shift", range(-520, -500))
+def test_a_name_is_found_once_where_a_long_text_is_cut_into_pages(shift):
+    case = "-" * (LONGEST + shift - 5) + " 담당자 ⟦John Smith⟧, ⟦김민수⟧ 과장 " + "-" * LONGEST
+    assert marked(unmarked(case)) == case
+
+
+TEXTS = st.lists(
+    st.one_of(st.sampled_from(unmarked(" ".join(CASES)).split()), st.text(max_size=3)), max_size=8
+).map(" ".join)
+
+
+@given(TEXTS)
+def test_spans_are_sorted_disjoint_and_inside_the_text(text):
+    edges = [edge for start, end, _ in find_names(text) for edge in (start, end - 1)]
+    assert edges == sorted(edges)
+    assert all(0 <= edge < len(text) for edge in edges)
+
+
+@given(st.lists(TEXTS, max_size=6))
+def test_a_batch_gives_what_each_text_gives_alone(texts):
+    alone = {n: spans for n, text in enumerate(texts * 2) if (spans := find_names(text))}
+    assert find_names_in_each(texts * 2) == alone
+
+
+def test_the_model_is_under_three_megabytes():
+    assert sum(path.stat().st_size for path in WEIGHTS.parent.iterdir()) < 3_000_000
+
+
+def test_numpy_is_not_loaded_until_the_model_is_needed():
+    code = (
+        "import sys; from garim.detect.lexicon import Lexicon\n"
+        "from garim.detect.names import find_names\n"
+        "assert Lexicon({'person': ['이준']}).detect('이준 님') and not find_names('12')\n"
+        "assert 'numpy' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
