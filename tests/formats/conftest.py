@@ -5,10 +5,8 @@ from tests.formats.planting import Plants
 
 
 @pytest.fixture
-def desk(tmp_path):
-    desk = Desk(tmp_path)
-    yield desk
-    desk.gate.close()
+def desk(open_gate):
+    return Desk(open_gate)
 
 
 @pytest.fixture

@@ -1,35 +1,21 @@
-"""A gate with an owner who may see everything and a colleague who may see nothing."""
+"""Files in and out of a gate, for a user who may see every kind."""
 
 import io
 
-import garim
 from garim.gate.files import Stream
-
-POLICY = """
-roles:
-  owner: {reveal: [all, rrn, foreigner_id, secret]}
-  manager: {reveal: all}
-  staff: {reveal: []}
-users:
-  mina: {roles: [owner]}
-  sora: {roles: [manager]}
-  joon: {roles: [staff]}
-"""
 
 
 class Desk:
     """Takes and gives files as bytes, or as text if it was given text."""
 
-    def __init__(self, folder, policy=""):
-        self.folder = folder
-        (folder / "garim.yaml").write_text(POLICY + policy, encoding="utf-8")
-        self.gate = garim.Gate.open(folder / "garim.yaml")
-        self.session = self.gate.session("mina", "c1")
+    def __init__(self, open_gate):
+        self._open_gate = open_gate
         self.outcome = None
+        self.set_policy("")
 
     def set_policy(self, policy):
-        (self.folder / "garim.yaml").write_text(POLICY + policy, encoding="utf-8")
-        assert self.gate.reload()
+        self.gate = self._open_gate(policy)
+        self.session = self.gate.session("sora", "c1")
 
     def mask(self, name, data):
         return self._through(self.session.files.mask, name, data)

@@ -66,7 +66,8 @@ def xlsx(p):
     row = (
         f'<row r="30"><c r="A30" t="inlineStr"><is><t>{p["inline"]}</t></is></c>'
         f'<c r="B30" t="inlineStr"><is><r><t>{p["inline rich"][:6]}</t></r>'
-        f"<r><t>{p['inline rich'][6:]}</t></r></is></c></row><!-- {p['xml comment']} --></sheetData>"
+        f"<r><t>{p['inline rich'][6:]}</t></r></is></c></row>"
+        f"<!-- {p['xml comment']} --></sheetData>"
     )
     return amended(
         data.getvalue(),
@@ -104,8 +105,8 @@ def word(p):
         f'<w:p><w:r><w:t>{p["revised"][:9]}</w:t></w:r><w:del w:id="1" w:author="{p["reviser"]}">'
         f"<w:r><w:delText>{p['revised'][9:]}</w:delText></w:r></w:del>"
         '<w:ins w:id="2" w:author="a"><w:r><w:t>없음</w:t></w:r></w:ins></w:p>'
-        f'<w:p><w:del w:id="3" w:author="a"><w:r><w:delText>{p["deleted"]}</w:delText></w:r></w:del>'
-        '</w:p><w:p><w:r><w:fldChar w:fldCharType="begin"/></w:r>'
+        f'<w:p><w:del w:id="3" w:author="a"><w:r><w:delText>{p["deleted"]}</w:delText></w:r>'
+        '</w:del></w:p><w:p><w:r><w:fldChar w:fldCharType="begin"/></w:r>'
         f'<w:r><w:instrText> HYPERLINK "tel:{p["field code"][:7]}</w:instrText></w:r>'
         f'<w:r><w:instrText>{p["field code"][7:]}"</w:instrText></w:r>'
         '<w:r><w:fldChar w:fldCharType="end"/></w:r></w:p>'
@@ -118,7 +119,8 @@ def word(p):
     variables = f'<w:docVars><w:docVar w:name="a" w:val="{p["variable"]}"/></w:docVars>'
     link = (
         '<Relationship Id="x1" TargetMode="External" Type="http://schemas.openxmlformats.org/'
-        f'officeDocument/2006/relationships/hyperlink" Target="tel:{p["link"].replace("-", "%2D")}"/>'
+        f'officeDocument/2006/relationships/hyperlink" '
+        f'Target="tel:{p["link"].replace("-", "%2D")}"/>'
     )
     footnotes = (
         '<w:footnotes xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main">'

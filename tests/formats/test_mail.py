@@ -1,3 +1,4 @@
+import base64
 import email
 import email.policy
 from email.header import Header
@@ -91,3 +92,24 @@ def test_a_part_that_cannot_be_read_refuses_the_mail(desk, media_type, name, rea
     mail.add_attachment(b"\1\2\3", "application", media_type, filename=name)
     with pytest.raises(FileRefused, match=reason):
         desk.mask("a.eml", mail.as_bytes())
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "Content-Type: message/rfc822\nContent-Transfer-Encoding: base64",
+        "Content-Transfer-Encoding: Base64 ",
+    ],
+)
+def test_base64_is_decoded_however_it_is_announced(desk, head):
+    body = base64.b64encode(b"Subject: a\n\n010-2345-6789").decode()
+    masked = desk.mask("a.eml", f"{head}\n\n{body}\n")
+    assert "[전화번호-1]".encode() in base64.b64decode(masked.partition("\n\n")[2])
+
+
+@pytest.mark.parametrize(
+    "head", ["Content-Type: multipart/mixed; boundary=b", "oops\nContent-Transfer-Encoding: base64"]
+)
+def test_a_mail_whose_parts_cannot_be_told_apart_is_refused(desk, head):
+    with pytest.raises(FileRefused, match="is damaged"):
+        desk.mask("a.eml", f"Subject: a\n{head}\n\nMDEwLTIzNDUtNjc4OQ==")

@@ -145,7 +145,7 @@ def test_the_policy_keeps_pictures_but_never_previews(desk, plants):
 
 
 def test_pictures_reach_a_viewer_whose_role_reveals_all(desk, plants):
-    assert "picture" in plants.found_in(desk.release("a.docx", documents.word(plants), "sora"))
+    assert "picture" in plants.found_in(desk.release("a.docx", documents.word(plants), "mina"))
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,13 @@ from garim import FileRefused
 from garim.formats.pdf import pages
 
 FONT = "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>"
+FORM = "/Type /XObject /Subtype /Form /BBox [0 0 400 400] /Resources << /Font << /F 5 0 R >> >>"
 
 
 def stream(data, entries=""):
     packed = zlib.compress(data.encode()).hex()
-    return f"<< {entries} /Filter [/ASCIIHexDecode /FlateDecode] /Length {len(packed)} >>\nstream\n{packed}\nendstream"  # noqa: E501
+    entries += f" /Filter [/ASCIIHexDecode /FlateDecode] /Length {len(packed)}"
+    return f"<< {entries} >>\nstream\n{packed}\nendstream"
 
 
 def pdf(content, page="", catalog="", objects=(), info="", font=FONT, resources=""):
@@ -43,7 +45,6 @@ def line(text, y=300, x=20):
 
 
 def everywhere(p):
-    form = "/Type /XObject /Subtype /Form /BBox [0 0 400 400] /Resources << /Font << /F 5 0 R >> >>"
     note = "/Type /Annot /Rect [10 10 200 40]"
     content = (
         line(f"call {p['page']} today")
@@ -55,8 +56,8 @@ def everywhere(p):
         + f"/X Do /I Do % {p['content comment']}\n"
     )
     objects = [
-        stream(line(p["form XObject"], 150), form),
-        stream(line(p["free text"], 20), form),
+        stream(line(p["form XObject"], 150), FORM),
+        stream(line(p["free text"], 20), FORM),
         stream(p["attachment"], "/Type /EmbeddedFile"),
         stream(f"<x><title>{p['XMP']}</title></x>", "/Type /Metadata /Subtype /XML"),
         f"<< {note} /Subtype /Widget /FT /Tx /T (a) /V ({p['form value']}) >>",
@@ -69,11 +70,13 @@ def everywhere(p):
     ]
     annotations = (
         f"/Annots [11 0 R << {note} /Subtype /FreeText /Contents ({p['free text']}) "
-        f"/AP << /N 8 0 R >> >> << {note} /Subtype /Link /A << /S /URI /URI (tel:{p['link']}) >> >>]"
+        f"/AP << /N 8 0 R >> >> << {note} /Subtype /Link "
+        f"/A << /S /URI /URI (tel:{p['link']}) >> >>]"
     )
     name = f"({p['attachment name']}.txt)"
     catalog = (
-        "/Metadata 10 0 R /AcroForm << /Fields [11 0 R] >> /Outlines << /First 12 0 R /Last 12 0 R >> "
+        "/Metadata 10 0 R /AcroForm << /Fields [11 0 R] >> "
+        "/Outlines << /First 12 0 R /Last 12 0 R >> "
         f"/Names << /EmbeddedFiles << /Names [{name} << /F {name} /EF << /F 9 0 R >> >>] >> >>"
     )
     drawn = "/XObject << /X 7 0 R /I 13 0 R >>"
@@ -111,6 +114,19 @@ def test_a_value_that_could_not_be_taken_out_refuses_the_file(desk, monkeypatch)
     monkeypatch.setattr(pages, "_replace", lambda *args, **options: None)
     with pytest.raises(FileRefused, match="value on page 1 that could not be taken out"):
         desk.mask("a.pdf", pdf(line("010-2345-6789")))
+
+
+def test_a_form_that_no_page_draws_is_read_too(desk):
+    left_over = [stream(line("010-2345-6789"), FORM)]
+    with pytest.raises(FileRefused, match="could not be taken out"):
+        desk.mask("a.pdf", pdf(line("a"), objects=left_over, resources="/XObject << /X 7 0 R >>"))
+
+
+def test_a_deleted_page_that_is_still_stored_is_emptied(desk, plants):
+    deleted = ["<< /Type /Page /Contents 8 0 R >>", stream(line(plants["deleted page"]))]
+    original = pdf(line("a"), catalog="/OpenAction [7 0 R /Fit]", objects=deleted)
+    assert plants.found_in(original)
+    assert not plants.found_in(desk.mask("a.pdf", original))
 
 
 def test_a_pdf_as_text_is_its_pages(desk):

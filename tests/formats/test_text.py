@@ -40,23 +40,39 @@ def test_only_the_value_changes_and_release_gives_the_file_back(desk, name, temp
     ("name", "original", "masked"),
     [
         ("a.json", '["\\u0030\\u00310-2345-6789\\n"]', f'["{TOKEN}\\n"]'),
-        ("a.json", '{"phone": 1023456789, "n": 1500000000}', f'{{"phone": "{TOKEN}", "n": 1500000000}}'),
-        ("a.json", '{"성명": ["봄이"], "name": "get_weather"}', '{"성명": ["[이름-1]"], "name": "get_weather"}'),
+        (
+            "a.json",
+            '{"phone": 1023456789, "n": 1500000000}',
+            f'{{"phone": "{TOKEN}", "n": 1500000000}}',
+        ),
+        (
+            "a.json",
+            '{"성명": ["봄이"], "name": "get_weather"}',
+            '{"성명": ["[이름-1]"], "name": "get_weather"}',
+        ),
         ("a.json", '[["No", "이름"], [1, "봄이"]]', '[["No", "이름"], [1, "[이름-1]"]]'),
         ("a.xml", "<a>010-<b>2345</b>-&#54;789</a>", f"<a>{TOKEN}<b></b></a>"),
         ("a.xml", "<a><t>010-2345-</t><t>6789</t></a>", f"<a><t>{TOKEN}</t><t></t></a>"),
-        ("a.xml", "<a><CUST_NM>봄이</CUST_NM><b>봄</b></a>", "<a><CUST_NM>[이름-1]</CUST_NM><b>봄</b></a>"),
+        (
+            "a.xml",
+            "<a><CUST_NM>봄이</CUST_NM><b>봄</b></a>",
+            "<a><CUST_NM>[이름-1]</CUST_NM><b>봄</b></a>",
+        ),
         ("a.xml", '<field name="성명">봄이</field>', '<field name="성명">[이름-1]</field>'),
         ("a.html", "가 010-2345-<b>&#54;789</b>", f"가 {TOKEN}<b></b>"),
         ("a.html", "가<input value=010-2345-6789>", f'가<input value="{TOKEN}">'),
-        ("a.html", "<table><tr><th>이름<th>품목<tr><td>봄이<td>배", "<table><tr><th>이름<th>품목<tr><td>[이름-1]<td>배"),
+        (
+            "a.html",
+            "<table><tr><th>이름<th>품목<tr><td>봄이<td>배",
+            "<table><tr><th>이름<th>품목<tr><td>[이름-1]<td>배",
+        ),
         ("a.md", "010-2345-**6789**", f"{TOKEN}"),
         ("a.md", "**010-2345-6789**", f"**{TOKEN}**"),
         ("a.md", "010\\-2345&#45;6789", TOKEN),
         ("a.md", "|이름|품목|\n|-|-|\n|봄이|배|", "|이름|품목|\n|-|-|\n|[이름-1]|배|"),
         ("a.txt", "남의 토큰 [이름-7]", "남의 토큰 [원문-1]"),
     ],
-)  # fmt: skip
+)
 def test_a_value_is_found_however_the_format_stores_it(desk, name, original, masked):
     assert desk.mask(name, original) == masked
 

@@ -149,7 +149,7 @@ def test_rows_that_need_no_headings_are_still_restored_and_checked(desk, monkeyp
 
     original = write(rows("[전화번호-1]", "900101-1234568", 9001011234568, "900101"))
     tokens = ("[주민번호-1]", "[주민번호-1]", "[주민번호-2]")
-    released = cells(desk.release("a.xlsx", original, "sora"))
+    released = cells(desk.release("a.xlsx", original, "mina"))
     assert released == rows("010-2345-6789", *tokens)
 
 

@@ -10,6 +10,7 @@ from garim.formats.draft import Draft, Piece
 from garim.formats.encoding import joined, rewrite_text
 from garim.formats.json_text import is_json, read_json
 from garim.formats.links import around_inline_files, read_link, read_value
+from garim.formats.markup import tags
 from garim.formats.tables import Tables
 from garim.formats.walk import AUTHOR, FETCHED, INCIDENTAL, Walk
 
@@ -22,18 +23,14 @@ _ATTRIBUTE = re.compile(r"""([^\s=/"']++)(?:\s*=\s*(?:"([^"]*+)"|'([^']*+)'|(\S+
 _UNQUOTED = Coding(
     lambda text: f'"{XML_ATTRIBUTE.write(text)}"', XML_ATTRIBUTE.escape, html.unescape, whole=True
 )
-INLINE = frozenset(
+INLINE = tags(
     "a abbr b bdi bdo big cite code data del dfn em font i ins kbd mark nobr o:p q s samp small "
-    "span strike strong sub sup time tt u var wbr".split()
+    "span strike strong sub sup time tt u var wbr"
 )
 _GRID = {"table": "table", "tr": "row", "td": "cell", "th": "cell"}
-_LINKS = frozenset(
-    "href src srcset action formaction poster background cite data ping xlink:href".split()
-)
-_GEOMETRY = frozenset("d points viewbox transform coords integrity".split())
-_NAMELESS = frozenset(
-    "name id class for type rel face lang target role media charset http-equiv".split()
-)
+_LINKS = tags("href src srcset action formaction poster background cite data ping xlink:href")
+_GEOMETRY = tags("d points viewbox transform coords integrity")
+_NAMELESS = tags("name id class for type rel face lang target role media charset http-equiv")
 
 
 def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:

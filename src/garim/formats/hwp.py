@@ -17,7 +17,7 @@ _PROTECTIONS = {
     0x4: "is protected for distribution (배포용), so its text cannot be read; get the original",
     0x10 | 0x100 | 0x400: "is under DRM; have it decrypted",
 }
-_FACE_NAME, _PARAGRAPH_TEXT, _LIST_HEADER, _TABLE = 19, 67, 72, 77
+_FACE_NAME, _TRACKING_OPTIONS, _PARAGRAPH_TEXT, _LIST_HEADER, _TABLE = 19, 32, 67, 72, 77
 _LONG_RECORD = 0xFFF
 # A control with data takes eight code units; the others take one.
 _CONTROL = re.compile(r"([\x01-\x09\x0b\x0c\x0e-\x17]).{6}\1|[\x00-\x1f]", re.DOTALL)
@@ -123,9 +123,12 @@ def _read_records(file: Compound, data: bytes, shown: bool) -> None:
                 inside[-1].cells.append(Cell(*inside[-1].position, len(texts)))
             texts.append(_paragraph(body))
             ends.append("\n")
+        elif tag == _TRACKING_OPTIONS:
+            # Hangul leaves the words of its own menus here. Authors have records of their own.
+            others += (text for text in _counted_strings(body) if re.search(r"[\d@]", text))
         elif tag != _FACE_NAME:
             others += _counted_strings(body)
-    fields = {}
+    fields: dict[int, str] = {}
     for table in tables:
         fields |= headed(table.cells, texts, file.walk)
     file.check(texts, fields, ends if shown else ())

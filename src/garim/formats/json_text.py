@@ -10,7 +10,7 @@ from garim.formats.codings import JSON_STRING, Coding
 from garim.formats.draft import Cell, Draft, Piece
 from garim.formats.encoding import JSON_ESCAPES, batches, joined, rewrite_text
 from garim.formats.links import read_value
-from garim.formats.walk import Walk
+from garim.formats.walk import INCIDENTAL, Walk
 
 _TOKEN = re.compile(
     r'"(?P<string>[^"\\]*+(?:\\.[^"\\]*+)*+)"(?P<key>\s*:)?|(?P<number>-?\d[\d.eE+-]*)|[\[\]{}]'
@@ -77,7 +77,7 @@ def read_json(draft: Draft, walk: Walk) -> None:
         level = levels[-1]
         if token["key"]:
             key = Piece(*token.span("string"), JSON_STRING)
-            draft.add([key])
+            draft.add([key], INCIDENTAL)
             level.field = draft.read(key)
             continue
         if token[0] in ("]", "}"):

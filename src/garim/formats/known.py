@@ -45,6 +45,7 @@ PICTURE_SIGNATURES = {
     "emf": rb"\x01\0\0\0.{36} EMF",
     "wmf": rb"\xd7\xcd\xc6\x9a|\x01\0\x09\0\0\x03",
     "svm": rb"VCLMTF",
+    "heif": rb".{4}ftyp(?:hei[cx]|mif1|avif)",
 }
 
 PLAIN = Format(
@@ -63,7 +64,7 @@ FORMATS = (
     Format("pictures", "svg"),
     Format("delimited", "csv tsv tab psv"),
     Format("json_text", "json jsonl ndjson geojson ipynb har"),
-    Format("xml", "xml xsd xsl rss atom kml gpx"),
+    Format("xml", "xml xsd xsl rss atom kml gpx fodt fods fodp"),
     Format("html", "html htm xhtml"),
     Format("markdown", "md markdown"),
     Format("mail", "eml mht mhtml"),

@@ -5,6 +5,7 @@ import email
 import email.policy
 import quopri
 import re
+from email import errors
 from email.charset import BASE64, Charset
 from email.generator import BytesGenerator
 from email.header import Header
@@ -21,8 +22,15 @@ from garim.tokens.edits import edited
 
 _ADDRESSES = frozenset({"from", "to", "cc", "bcc", "reply-to", "sender"})
 _SHOWN = _ADDRESSES | {"subject", "date"}
-_STRUCTURE = frozenset({"mime-version", "content-transfer-encoding", "content-id"})
+_STRUCTURE = frozenset({"mime-version", "content-transfer-encoding"})
 _WITH_PARAMETERS = ("content-type", "content-disposition")
+_TRANSFER_ENCODINGS = ("", "7bit", "8bit", "binary", "base64", "quoted-printable")
+_DAMAGE = (
+    errors.NoBoundaryInMultipartDefect,
+    errors.StartBoundaryNotFoundDefect,
+    errors.MissingHeaderBodySeparatorDefect,
+)
+"""After one of these, an encoded part would be taken for plain text, and not be read."""
 _WIDER = {"ks_c_5601-1987": "cp949", "euc-kr": "cp949", "iso-8859-1": "cp1252"}
 _UTF8 = Charset("utf-8")
 _UTF8.header_encoding = BASE64
@@ -68,12 +76,26 @@ class _Mail:
         name = self._file_name(part)
         self._headers(part)
         part.preamble, part.epilogue = self._loose(part.preamble), self._loose(part.epilogue)
-        if part.is_multipart():
-            for inner in part.get_payload():
-                assert isinstance(inner, Message)
-                self.part(inner, depth + 1)
-        else:
+        transfer = _transfer_encoding(part)
+        if transfer not in _TRANSFER_ENCODINGS or any(
+            isinstance(it, _DAMAGE) for it in part.defects
+        ):
+            raise walk.refusal("is damaged: the bounds or the encoding of a part are unclear")
+        if not part.is_multipart():
             self._body(part, name)
+            return
+        for inner in part.get_payload():
+            assert isinstance(inner, Message)
+            if (
+                part.get_content_maintype() == "message"
+                and transfer == "base64"
+                and not inner.keys()
+            ):
+                # Against the standard, some clients encode a forwarded mail whole.
+                new = walk.nested("forwarded.eml", base64.b64decode(str(inner.get_payload())))
+                inner.set_payload(base64.encodebytes(new).decode())
+            else:
+                self.part(inner, depth + 1)
 
     def _file_name(self, part: Message) -> str | None:
         """Rename an attachment, and return the name that it came with."""
@@ -159,10 +181,14 @@ class _Mail:
         return ",\n ".join(written), ", ".join(reads)
 
     def _body(self, part: Message, name: str | None) -> None:
+        if transfer := _transfer_encoding(part):
+            stored = part["content-transfer-encoding"]
+            if stored.lower() != transfer:  # With a space after it, the name would not be known.
+                part.replace_header("content-transfer-encoding", transfer)
         data = part.get_payload(decode=True)
         if not isinstance(data, bytes) or not data.strip():
             return
-        if any("Base64Length" in type(defect).__name__ for defect in part.defects):
+        if any(isinstance(defect, errors.InvalidBase64LengthDefect) for defect in part.defects):
             raise self._walk.refusal("has a part whose base64 is damaged")
         media_type = part.get_content_type()
         textual = part.get_content_maintype() in ("text", "multipart", "message")
@@ -183,7 +209,7 @@ class _Mail:
         if inline:
             new = re.sub(rb"(?i)(<meta[^>]*charset=[\"']?)[\w-]+", rb"\1utf-8", new)
         if inline or (charset == "us-ascii" and not new.isascii()):
-            part.set_param("charset", "utf-8", replace=True)
+            part.set_param("charset", "utf-8", replace="content-type" in part)
         _set_body(part, new)
 
     def _decoded(self, stored: str) -> str:
@@ -223,8 +249,12 @@ def _encoded(text: str, name: str) -> str:
     )
 
 
+def _transfer_encoding(part: Message) -> str:
+    return part.get("content-transfer-encoding", "").strip().lower()
+
+
 def _set_body(part: Message, data: bytes) -> None:
-    transfer = part.get("content-transfer-encoding", "").strip().lower()
+    transfer = _transfer_encoding(part)
     # A value that began a line with the boundary's dashes would end the part.
     if (
         transfer in ("8bit", "7bit", "")

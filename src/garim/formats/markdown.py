@@ -35,7 +35,7 @@ _CODE = Coding(lambda text: re.sub(r"[\r\n\0]", " ", text).replace("`", "'"))
 _BLOCK = re.compile(
     r"\A---\r?\n(?P<front>(?s:.*?))^(?:---|\.\.\.)\r?$"
     r"|^ {0,3}(?P<fence>`{3,}+|~{3,}+)(?P<code>(?s:.*?))(?:^ {0,3}(?P=fence)|\Z)"
-    r"|(?P<table>^.*\|.*\n[ \t|:]*+-[ \t|:-]*+\r?(?:\n.*\|.*)++)",
+    r"|(?P<table>^(?=.*\|).*+\n[ \t|:]*+-[ \t|:-]*+\r?(?:\n(?=.*\|).*+)++)",
     re.MULTILINE,
 )
 _INLINE = re.compile(

@@ -6,6 +6,7 @@ Every text node, attribute and comment is a place, unless the vocabulary knows i
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from garim.formats.codings import CDATA, COMMENT, XML_ATTRIBUTE, XML_TEXT, Coding
@@ -80,6 +81,11 @@ class Vocabulary:
     """Values that are structure wherever no reader claims them."""
     coding: Coding = XML_TEXT
 
+    @cached_property
+    def hooked(self) -> frozenset[str]:
+        """The elements whose attributes a hook or a reader may ask for."""
+        return frozenset({*self.opening, *self.closing, *self.readers})
+
 
 @dataclass(slots=True)
 class Paragraph:
@@ -102,6 +108,7 @@ class Markup:
         self.paragraphs: list[Paragraph | None] = [None]
         self.deleting = self.inserting = False
         self._vocabulary = vocabulary
+        self._hooked = vocabulary.hooked
         self._structural: set[tuple[str, str]] = set()
 
     def read(self, start: int = 0, end: int | None = None) -> None:
@@ -142,7 +149,7 @@ class Markup:
     def _open(self, found: re.Match[str], name: str, raw: str) -> None:
         vocabulary = self._vocabulary
         element = Element(name, found.start(), found.end(), [])
-        hooked = name in vocabulary.opening or name in vocabulary.closing
+        hooked = name in self._hooked
         # Most tags of a document repeat, and one found to be all structure stays so.
         if len(raw) > 1 and (hooked or (name, raw) not in self._structural):
             element.attributes = [
@@ -220,6 +227,11 @@ class Markup:
             self.tables.add(paragraph.before, shown=False)
         if paragraph.codes:
             self.draft.add(paragraph.codes)
+
+
+def tags(names: str) -> frozenset[str]:
+    """Return the space-separated names of elements or attributes as a set."""
+    return frozenset(names.split())
 
 
 def structure(markup: Markup, element: Element, piece: Piece) -> None:

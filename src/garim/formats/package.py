@@ -20,7 +20,8 @@ _SETTINGS = re.compile(r"printerSettings\d*\.bin$|^layout-cache$")
 _FONT = re.compile(r"\.(?:odttf|fntdata|ttf|otf)$", re.IGNORECASE)
 _FONT_HEAD = re.compile(rb"(?s).{34}LP|.{0,512}(?:cmap|glyf|hmtx)")
 _MACROS = re.compile(r"vbaProject|^Basic/")
-_NOT_SHOWN = re.compile(r"Layouts/|Masters/|glossary/|diagrams/drawing|^Preview/|^Scripts/")
+_NOT_SHOWN = re.compile(r"Layouts/|Masters/|glossary/|diagrams/drawing")
+_WITH_A_BODY = re.compile(r"\.(?:xlsx?|docx|pptx|html?|mht)$", re.IGNORECASE)
 _UNUSUAL_NAME = re.compile(r"[^ -~]|[@%]|\d-\d{3}|(?<![\dA-F])\d{9,16}(?![\dA-F])")
 
 # Tokens are numbered as they are met, so the body comes first, and the properties last.
@@ -53,14 +54,14 @@ def rewrite_package(archive: Archive, walk: Walk) -> None:
         elif not member.file_size or name == "mimetype" or _XML.search(name) or _is_binary(name):
             with walk.inside(name), archive.open(member) as part, archive.create(member) as out:
                 _rewrite_part(name, walk.whole(part), out, names, walk)
-        elif _MACROS.search(name) and walk.editor.hides:
+        elif walk.transcript is not None:
+            if _WITH_A_BODY.search(name):
+                archive.rewrite(member, name, walk)
+        elif _MACROS.search(name):
             with walk.inside(name):
                 raise walk.refusal("holds macros, which cannot be checked; save it without them")
         else:
-            shown = walk.transcript
-            walk.transcript = None if _NOT_SHOWN.search(name) else shown
             archive.rewrite(member, name, walk)
-            walk.transcript = shown
 
 
 def _workbook(archive: Archive, names: Names, walk: Walk) -> "Workbook | None":

@@ -53,7 +53,10 @@ _BLANKS = {
     + struct.pack("<5I", 14, 20, 0, 16, 20),
     "wmf": struct.pack("<HHHIHIHIH", 1, 9, 0x300, 12, 0, 3, 0, 3, 0),
 }
-_SVG = b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1"><path fill="#d9d9d9" d="M0 0h1v1H0z"/></svg>'
+_SVG = (
+    b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1">'
+    b'<path fill="#d9d9d9" d="M0 0h1v1H0z"/></svg>'
+)
 
 
 def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:

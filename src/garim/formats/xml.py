@@ -7,13 +7,13 @@ from typing import IO
 
 from garim.formats.draft import Draft, Piece
 from garim.formats.encoding import joined, rewrite_text
-from garim.formats.markup import Attribute, Element, Markup, Vocabulary
+from garim.formats.markup import Attribute, Element, Markup, Vocabulary, tags
 from garim.formats.names import Names
 from garim.formats.vocabularies import vocabulary_of
 from garim.formats.walk import Walk
 
-_INLINE = frozenset("b i u s t r em strong span sub sup font run mark bold italic".split())
-_GENERIC = frozenset("field column col item entry property attribute param cell string".split())
+_INLINE = tags("b i u s t r em strong span sub sup font run mark bold italic")
+_GENERIC = tags("field column col item entry property attribute param cell string")
 _NAMING = ("name", "key", "id")
 
 

@@ -105,17 +105,13 @@ class Content:
                 step = -removal.width - (1000 * spacing / state.size if state.size else 0)
                 if removal.text:
                     new += [_show(kept), *self._lettered(removal, state)]
-                    kept, step = [], step + self._drawn_width(removal)
+                    kept, step = [], step + _drawn_width(removal, state)
                 kept.append(step)
             new.append(_show(kept))
         store(self._owner, new, self._document)
 
-    def _drawn_width(self, removal: Removal) -> float:
-        natural = lettering.width(removal.text)
-        return min(natural, removal.room) if removal.room > 0 else natural
-
     def _lettered(self, removal: Removal, state: _State) -> list[Operation]:
-        squeeze = self._drawn_width(removal) / lettering.width(removal.text)
+        squeeze = _drawn_width(removal, state) / lettering.width(removal.text)
         drawn: list[Operation] = [([FloatObject(0)], b"Tc"), ([FloatObject(0)], b"Tw")]
         drawn.append(([FloatObject(state.scale * squeeze)], b"Tz"))
         font, codes = lettering.encoded(removal.text, self._resources)
@@ -158,6 +154,12 @@ class Content:
             for code in codes.findall(item.original_bytes):
                 yield _Glyph(self.next_number, code, state)
                 self.next_number += 1
+
+
+def _drawn_width(removal: Removal, state: _State) -> float:
+    """Text that replaces squeezed text takes its natural width again, as far as there is room."""
+    natural = lettering.width(removal.text) * (100 / state.scale if 0 < state.scale < 100 else 1)
+    return min(natural, removal.room) if removal.room > 0 else natural
 
 
 def entry(owner: DictionaryObject, key: str) -> DictionaryObject:
@@ -218,7 +220,7 @@ def _line_start(operands: Any, operator: bytes) -> list[Operation]:
 def _show(items: list[_Glyph | float]) -> Operation:
     merged: list[Any] = []
     for item in items:
-        part = item.code if isinstance(item, _Glyph) else item
+        part: Any = item.code if isinstance(item, _Glyph) else item
         if merged and type(merged[-1]) is type(part):
             merged[-1] += part
         else:

@@ -19,6 +19,7 @@ from pypdf.generic import (
 from garim.formats.draft import Draft, Piece
 from garim.formats.links import read_value
 from garim.formats.pdf.glyphs import content_of, entry, set_data, store
+from garim.formats.pdf.reading import form_text
 from garim.formats.pdf.values import Replacements
 from garim.formats.pictures import GREY
 from garim.formats.walk import AUTHOR, INCIDENTAL, Walk
@@ -26,20 +27,23 @@ from garim.tokens.edits import Edit, edited
 
 Container = DictionaryObject | ArrayObject
 
-_STRUCTURE = frozenset(
-    "/ID /DA /DS /M /CreationDate /ModDate /LastModified /CheckSum /Producer /Lang /Font /Parent "
-    "/ColorSpace /OutputIntents /NM".split()
-)
+_DATES = ("/M", "/CreationDate", "/ModDate", "/LastModified")
+_LOOKS = ("/DA", "/DS", "/Font", "/ColorSpace", "/OutputIntents")
+_STRUCTURE = frozenset((*_DATES, *_LOOKS, "/ID", "/NM", "/CheckSum", "/Producer", "/Lang"))
 _PRIVATE = ("/PieceInfo", "/Thumb", "/Perms", "/DSS", "/XFA")
 """Second copies that programs keep for themselves, and what vouches for the unchanged file."""
 _PROSE = ("/Contents", "/Title", "/Subject", "/Keywords", "/V", "/Alt", "/ActualText", "/RC")
 _OPAQUE = frozenset({"/3D", "/RichMedia", "/Movie", "/Sound", "/Screen"})
+_WRITTEN_NAME = re.compile(r"[^ -~]|@|(?<![A-Za-z\d])\d{3}-?\d{4}")
 _MORE_THAN_DRAWING = re.compile(rb"BI\s|/ActualText|/Alt|/E\b|%")
 
 
 def rewrite(document: PdfWriter, walk: Walk, drawn: Replacements) -> bool:
     """Rewrite in place, and return whether any text changed. `drawn` holds the pages' values."""
     containers = list(_containers(document, walk))
+    keys = {key for it in containers if isinstance(it, DictionaryObject) for key in it}
+    if not walk.passes([key for key in keys if _WRITTEN_NAME.search(key)]):
+        raise walk.refusal("has a personal value as the name of a choice or of a property")
     changed = False
     for owner in containers:
         if isinstance(owner, DictionaryObject):
@@ -53,6 +57,8 @@ def rewrite(document: PdfWriter, walk: Walk, drawn: Replacements) -> bool:
         start += len(old) + 1
     for (owner, key), old, new in zip(slots, olds, draft.rewrite(walk).split("\0"), strict=False):
         new = edited(new, [Edit(*found) for found in drawn.find(new)])
+        if key in ("/V", "/DV") and old.isascii():
+            new = walk.editor.in_english(new)  # The field's own font has to draw it.
         if key in ("/Contents", "/V") and new.strip():
             walk.show(new + "\n")
         if new != old.replace("\0", " "):
@@ -68,6 +74,7 @@ def rewrite(document: PdfWriter, walk: Walk, drawn: Replacements) -> bool:
 
 def _containers(document: PdfWriter, walk: Walk) -> Iterator[Container]:
     seen = set()
+    pages = {page.indirect_reference for page in document.pages}
     waiting: list[Any] = [document.root_object, document._info]
     while waiting:
         item = waiting.pop()
@@ -80,11 +87,9 @@ def _containers(document: PdfWriter, walk: Walk) -> Iterator[Container]:
         else:
             if walk.editor.hides:
                 _strip(item, walk)
-            waiting += [
-                value
-                for key, value in reversed(item.items())
-                if key not in _STRUCTURE or key == "/Parent"
-            ]
+                if item.get("/Type") == "/Page" and item.indirect_reference not in pages:
+                    item.clear()  # A deleted page that a link still leads to.
+            waiting += [value for key, value in reversed(item.items()) if key not in _STRUCTURE]
         yield item
 
 
@@ -105,7 +110,7 @@ def _strings(owner: Container) -> Iterator[tuple[Any, Any]]:
         if key in _STRUCTURE:
             continue
         if isinstance(value, TextStringObject | ByteStringObject) or (
-            isinstance(value, NameObject) and re.search(r"[^ -~]|@|\d{3}-?\d{4}", value)
+            isinstance(value, NameObject) and _WRITTEN_NAME.search(value)
         ):
             yield key, value
 
@@ -200,11 +205,7 @@ def _drop_stale_appearance(
     looks += [
         entry(look, key) for look in looks if not isinstance(look, StreamObject) for key in look
     ]
-    texts = [
-        document.pages[0].extract_xform_text(look)
-        for look in looks
-        if isinstance(look, StreamObject)
-    ]
+    texts = [form_text(look, document) for look in looks if isinstance(look, StreamObject)]
     value = note["/V"] if "/V" in note else entry(note, "/Parent").get("/V")
     shows_text = isinstance(value, TextStringObject) or note.get("/Subtype") == "/FreeText"
     if (

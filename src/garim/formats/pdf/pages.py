@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pypdf import PdfWriter
 
-from garim.formats.pdf import reading
+from garim.formats.pdf import lettering, reading
 from garim.formats.pdf.glyphs import Content, Removal, drawings
 from garim.formats.pdf.reading import Character
 from garim.formats.pdf.values import Replacements
@@ -13,6 +13,9 @@ from garim.tokens.edits import Edit, edited
 
 _ROUNDS = 4
 """Text printed over itself for boldness is read once, so each copy takes a round."""
+_SPACE = 250
+_NARROWEST = 0.7
+"""A replacement that would be squeezed further spreads into any empty space after it."""
 _ADVICE = "mask the document that it was made from, or ask for its text with --text"
 
 
@@ -33,7 +36,7 @@ def read(data: bytes, document: PdfWriter, walk: Walk) -> Replacements:
         for start, end, new in changes.get(number, ()):
             replacements.add(text[start:end], new)
     if walk.editor.hides and walk.transcript is None:
-        # The readers differ on spaces and order, so the second may see a value that the first did not.
+        # The readers differ on spaces and order, so the second may see a value that is new.
         rest = [_without(replacements, text) for text in reading.second_reading(data)]
         rest = [text for text in rest if not walk.editor.passes([text], {})]
         for number, edits in walk.editor.edits(rest, {}).items():
@@ -59,9 +62,10 @@ def rewritten(document: PdfWriter, replacements: Replacements, walk: Walk) -> by
         _replace(document, numbers, replacements, lettered=not round)
     if walk.editor.hides:
         second = reading.second_reading(data)
-        rests = [_without(inserted, text) for text in second]
+        forms = [_without(inserted, text) for text in reading.stored_forms(data)]
+        rests = [*(_without(inserted, text) for text in second), *forms]
         unclean = remaining(texts) + remaining(second)
-        if unclean or not walk.editor.passes(rests, {}):
+        if unclean or remaining(forms) or not walk.editor.passes(rests, {}):
             page = f" on page {min(unclean) + 1}" if unclean else ""
             raise walk.refusal(f"has a value{page} that could not be taken out; {_ADVICE}")
     walk.editor.leaves(
@@ -107,10 +111,12 @@ def _removals(value: Sequence[Character], new: str) -> dict[int, Removal]:
     room, first_line = 0.0, True
     for character in value:
         first_line = first_line and character.text not in "\r\n"
-        room += (character.width if character.glyph is not None else 250) * first_line
+        room += (character.width if character.glyph is not None else _SPACE) * first_line
         if character.glyph is not None:
             before = removals.get(character.glyph, Removal(0))  # A ligature is several characters.
             removals[character.glyph] = Removal(before.width + character.width)
+    if first_line and room < _NARROWEST * lettering.width(new):
+        room += max(value[-1].slack - _SPACE, 0)
     for glyph in list(removals)[:1]:
         removals[glyph] = Removal(removals[glyph].width, new, room)
     return removals

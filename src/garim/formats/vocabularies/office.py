@@ -56,6 +56,7 @@ _REVISIONS = dict.fromkeys(("del", "moveFrom", "ins", "moveTo"), _revision)
 OFFICE = Vocabulary(
     paragraphs=frozenset({"p", "div"}),
     runs=frozenset({"t", "delText", "div", "font"}),
+    apart=frozenset({"pPr"}),
     gaps={"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"},
     grid={"tbl": "table", "tr": "row", "tc": "cell"},
     readers=each(

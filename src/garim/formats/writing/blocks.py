@@ -10,6 +10,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 _AMOUNT = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,11})(?:\.\d{1,6})?")
+_CODES = re.compile(
+    r"(?i)(?:(?:_|\b)(?:id|no|cd|code|year|yr|ym|ymd)|(?-i:Id)|번호|코드|연도|연월|년[도월]?)$"
+)
 
 
 class Run(NamedTuple):
@@ -52,6 +55,11 @@ class Chart:
 
 def is_number(value: object) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+
+
+def holds_codes(column: str) -> bool:
+    """Say whether a column's numbers are ids or years, which take no thousands separator."""
+    return bool(_CODES.search(column))
 
 
 def from_markdown(text: str) -> Iterator[Block]:

@@ -3,7 +3,6 @@
 import csv
 import io
 import math
-import re
 import unicodedata
 from collections.abc import Sequence
 from datetime import date, datetime, time
@@ -14,16 +13,13 @@ import xlsxwriter  # type: ignore[import-untyped]
 
 from garim.errors import InputRefused
 from garim.formats.delimited import as_text
-from garim.formats.writing.blocks import Block, Chart, Paragraph, Table, is_number
+from garim.formats.writing.blocks import Block, Chart, Paragraph, Table, holds_codes, is_number
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 1_048_576, 16_384, 32_767
 _EXACT_DIGITS = 15
 _SAMPLED_ROWS = 500
 _ROOM_FOR_A_VALUE = 18
 """A column of tokens is made wide enough for what they restore to."""
-_CODE_COLUMN = re.compile(
-    r"(?i)(?:^|_|\b)(?:id|no|cd|code|year|yr|ym|ymd)$|(?-i:Id)$|(?:번호|코드|연도|년도|연월|년월|년)$"
-)
 
 
 def write_csv(blocks: Sequence[Block], target: IO[bytes], chart: Chart | None) -> None:
@@ -55,9 +51,10 @@ class _Sheet:
     def __init__(self, book: Any) -> None:
         self._book = book
         self._sheet = book.add_worksheet()
+        self._sheet.fit_to_pages(1, 0)
         self._row = 0
         self._widths: dict[int, int] = {}
-        self._dates = {
+        self._dates: dict[type, object] = {
             kind: book.add_format({"num_format": code})
             for kind, code in (
                 (datetime, "yyyy-mm-dd hh:mm:ss"),
@@ -156,7 +153,7 @@ def _number_format(name: str, values: Sequence[object]) -> str:
         return "General"
     decimals = max(-int(number.normalize().as_tuple().exponent) for number in numbers)
     if decimals <= 0:
-        return "0" if _CODE_COLUMN.search(name) else "#,##0"
+        return "0" if holds_codes(name) else "#,##0"
     smallest = min(abs(number) for number in numbers if number)
     return "#,##0.00" if decimals <= 2 or smallest >= 1 else "General"
 

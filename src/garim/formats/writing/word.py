@@ -1,11 +1,11 @@
 """Reports as DOCX."""
 
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import IO
 
 from garim.formats.codings import XML_TEXT
-from garim.formats.writing.blocks import Block, Chart, Paragraph, Run, Table, is_number
+from garim.formats.writing.blocks import Block, Chart, Paragraph, Run, Table, holds_codes, is_number
 
 _SCHEMAS = "http://schemas.openxmlformats.org"
 _WORD = f'xmlns:w="{_SCHEMAS}/wordprocessingml/2006/main"'
@@ -44,23 +44,25 @@ def write_docx(blocks: Sequence[Block], target: IO[bytes], chart: Chart | None) 
 def _relationship(kind: str, target: str) -> str:
     return (
         f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships"><Relationship Id="rId1" '
-        f'Type="{_SCHEMAS}/officeDocument/2006/relationships/{kind}" Target="{target}"/></Relationships>'
+        f'Type="{_SCHEMAS}/officeDocument/2006/relationships/{kind}" Target="{target}"/>'
+        "</Relationships>"
     )
 
 
 def _styles() -> str:
+    fonts = " ".join(f'w:{script}="Malgun Gothic"' for script in ("ascii", "hAnsi", "eastAsia"))
     headings = "".join(
         f'<w:style w:type="paragraph" w:styleId="Heading{level}"><w:name w:val="heading {level}"/>'
         '<w:basedOn w:val="Normal"/><w:pPr><w:keepNext/><w:spacing w:before="240" w:after="120"/>'
-        f'<w:outlineLvl w:val="{level - 1}"/></w:pPr><w:rPr><w:b/><w:sz w:val="{size}"/></w:rPr></w:style>'
+        f'<w:outlineLvl w:val="{level - 1}"/></w:pPr>'
+        f'<w:rPr><w:b/><w:sz w:val="{size}"/></w:rPr></w:style>'
         for level, size in enumerate(_HEADING_SIZES, 1)
     )
     return (
-        f'<w:styles {_WORD}><w:docDefaults><w:rPrDefault><w:rPr><w:rFonts w:ascii="Malgun Gothic" '
-        'w:hAnsi="Malgun Gothic" w:eastAsia="Malgun Gothic"/><w:sz w:val="20"/></w:rPr></w:rPrDefault>'
-        '</w:docDefaults><w:style w:type="paragraph" w:default="1" w:styleId="Normal">'
-        '<w:name w:val="Normal"/><w:pPr><w:spacing w:before="60" w:after="60"/></w:pPr></w:style>'
-        f"{headings}</w:styles>"
+        f"<w:styles {_WORD}><w:docDefaults><w:rPrDefault><w:rPr><w:rFonts {fonts}/>"
+        '<w:sz w:val="20"/></w:rPr></w:rPrDefault></w:docDefaults>'
+        '<w:style w:type="paragraph" w:default="1" w:styleId="Normal"><w:name w:val="Normal"/>'
+        f'<w:pPr><w:spacing w:before="60" w:after="60"/></w:pPr></w:style>{headings}</w:styles>'
     )
 
 
@@ -73,30 +75,29 @@ def _paragraph(paragraph: Paragraph, look: str = "") -> str:
 
 
 def _run(run: Run) -> str:
-    lines = (
-        f'<w:t xml:space="preserve">{XML_TEXT.write(it)}</w:t>' for it in run.text.splitlines()
-    )
-    return f"<w:r><w:rPr>{'<w:b/>' * run.bold}{'<w:i/>' * run.italic}</w:rPr>{'<w:br/>'.join(lines)}</w:r>"
+    look = "<w:b/>" * run.bold + "<w:i/>" * run.italic
+    lines = (f'<w:t xml:space="preserve">{XML_TEXT.write(it)}</w:t>' for it in run.text.split("\n"))
+    return f"<w:r><w:rPr>{look}</w:rPr>{'<w:br/>'.join(lines)}</w:r>"
 
 
 def _table(table: Table) -> str:
     grid = f'<w:gridCol w:w="{_TEXT_WIDTH // max(len(table.columns), 1)}"/>' * len(table.columns)
-    rows = "".join(f"<w:tr>{_cells(row, heading=False)}</w:tr>" for row in table.rows)
+    shade = '<w:tcPr><w:shd w:val="clear" w:color="auto" w:fill="E8EEF4"/></w:tcPr>'
+    headings = "".join(
+        f"<w:tc>{shade}{_paragraph(Paragraph([Run(name, bold=True)]))}</w:tc>"
+        for name in table.columns
+    )
+    codes = list(map(holds_codes, table.columns))
+    rows = "".join(f"<w:tr>{''.join(map(_cell, row, codes))}</w:tr>" for row in table.rows)
     return (
         f'<w:tbl><w:tblPr><w:tblW w:w="5000" w:type="pct"/><w:tblBorders>{_BORDERS}</w:tblBorders>'
         f"</w:tblPr><w:tblGrid>{grid}</w:tblGrid><w:tr><w:trPr><w:tblHeader/></w:trPr>"
-        f"{_cells(table.columns, heading=True)}</w:tr>{rows}</w:tbl><w:p/>"
+        f"{headings}</w:tr>{rows}</w:tbl><w:p/>"
     )
 
 
-def _cells(values: Iterable[object], heading: bool) -> str:
-    shade = '<w:tcPr><w:shd w:val="clear" w:color="auto" w:fill="E8EEF4"/></w:tcPr>' * heading
-    cells = []
-    for value in values:
-        number = is_number(value)
-        text = (
-            "" if value is None else f"{value:,}" if number and len(str(value)) > 4 else str(value)
-        )
-        paragraph = _paragraph(Paragraph([Run(text, heading)]), '<w:jc w:val="right"/>' * number)
-        cells.append(f"<w:tc>{shade}{paragraph}</w:tc>")
-    return "".join(cells)
+def _cell(value: object, is_code: bool) -> str:
+    amount = is_number(value) and not is_code
+    text = "" if value is None else f"{value:,}" if amount else str(value)
+    look = '<w:jc w:val="right"/>' * amount
+    return f"<w:tc>{_paragraph(Paragraph([Run(text)]), look)}</w:tc>"

@@ -1,0 +1,38 @@
+"""Each case is a table with `|` between cells. What is to be masked stands in braces."""
+
+import re
+
+import pytest
+
+CASES = {
+    "heading": "No|이름|부서 / 1|{봄이}|영업",
+    "legacy names": "CUST_NM|HP_NO|PROD_NM / {Oak}|{2345-6789}|봄날",
+    "spaced heading": "성 명|금액 / {봄이}|1000",
+    "one column": "이름 / {봄이} / {여름}",
+    "title that reads like a heading": "신규 고객 / 상품|이름 / 사과|{봄이}",
+    "title and date": "명단|2026-01-05 / | / 순번|이름|부서 / 1|{봄이}|영업",
+    "dates as headings": "이름|2026-01-05|2026-01-06 / {봄이}|출석|결석",
+    "two tiers": "번호|개인 정보||계약 / |이름|연락처| / 1|{봄이}|{2345-6789}|종신",
+    "repeated heading": "이름|금액 / {봄이}|1 / 이름|금액 / {여름}|2",
+    "empty rows between": "이름|부서 / {봄이}|영업 / | / | / {여름}|총무",
+    "totals and notes": "이름|금액 / {봄이}|1 / 합계|1 / -|0 / ※ 단위는 원|",
+    "placeholders": "이름|연락처 / {봄이}|없음 / 미상|확인 필요",
+    "second table": "이름|연락처 / {봄이}|{2345-6789} / | / 품목|수량 / 사과|3",
+    "second table with people": "품목|수량 / 사과|3 / | / 담당자|부서 / {봄이}|영업",
+    "form": "성명|{봄이} / 부서|영업 / 생년월일|{1990-01-02} / 직급|대리",
+    "form in pairs": (
+        "성명|{봄이}|연락처|{010-2345-6789} / 주소|{앞마을 끝집}|부서|영업 / 이메일|없음||"
+    ),
+    "labels as data": "일자|채널|건수 / 2026-01-05|전화|1500000 / 2026-01-06|이메일|3",
+    "labels as data beside names": "이름|등급|채널 / {봄이}|우수고객|전화 / {여름}|신규고객|이메일",
+    "counts under a label": "월|전화|이메일 / 1월|1234|56",
+    "things named": "name|version / left-pad|1.3 / get_weather|2",
+    "repeated in a memo": "메모|이름 / {봄이} 님 재통화|{봄이}",
+}
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_cells_are_known_by_position(desk, case):
+    marked = case.replace(" / ", "\n").replace("|", ",") + "\n"
+    masked = desk.mask("a.csv", re.sub("[{}]", "", marked))
+    assert re.sub(r"\[\w+-\d+\]", "{}", masked) == re.sub(r"\{.*?\}", "{}", marked)
