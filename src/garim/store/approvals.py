@@ -52,6 +52,13 @@ class Held(NamedTuple):
     expires_at: float
     facts: dict[str, Any]
 
+    @property
+    def is_over(self) -> bool:
+        """Whether the call may be asked for anew. One that may have gone waits out its time."""
+        if self.state in ("sending", "unknown"):
+            return self.expires_at <= time.time()
+        return self.state not in ("pending", "approved")
+
 
 def new_id() -> str:
     return "".join(secrets.choice(_ID_LETTERS) for _ in range(12))
@@ -83,7 +90,7 @@ def move(
     id: str,
     old: State,
     new: State,
-    event: Event,
+    events: Collection[Event],
     *,
     facts: dict[str, Any] | None = None,
     outcome: bytes | None = None,
@@ -100,7 +107,7 @@ def move(
         update = update.where(approvals.c.expires_at > now)
     with store.database.write() as transaction:
         moved = transaction.core.execute(update.values(values)).rowcount == 1
-        if moved:
+        for event in events if moved else ():
             store.audit.append_within(transaction, event)
     return moved
 

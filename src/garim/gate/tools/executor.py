@@ -1,0 +1,156 @@
+"""The one executor: built-in, Python and connector tools are all called here."""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property, partial
+
+from garim.errors import ApprovalError, ApprovalRequired, GarimError, ToolError
+from garim.gate.caller import Caller
+from garim.gate.tools import holding, listing
+from garim.gate.tools.approvals import Approvals
+from garim.gate.tools.connected import Connected
+from garim.gate.tools.incoming import Incoming
+from garim.gate.tools.outgoing import Frozen, as_json, freeze
+from garim.gate.tools.running import RUNNING, Running
+from garim.gate.tools.tool import Json, Outside, Reply, Tool, ToolInfo, ToolResult, text_block
+from garim.policy.tools import ToolRule
+from garim.store import approvals as stored
+from garim.store.approvals import Held, State
+
+_MOST_NESTED = 16
+
+
+class Tools:
+    """`session.tools`. The message of every error raised here is fit for a model."""
+
+    def __init__(self, caller: Caller) -> None:
+        self.caller = caller
+
+    @cached_property
+    def approvals(self) -> Approvals:
+        return Approvals(self.caller)
+
+    def list(self) -> list[ToolInfo]:
+        """Return the tools that the caller may use. A connector that is down is left out."""
+        return listing.offered(self.caller)
+
+    def call(
+        self,
+        name: str | Outside,
+        arguments: Mapping[str, object] | None = None,
+        *,
+        key: str | None = None,
+    ) -> ToolResult:
+        """Call a tool and return its masked result, or raise `ApprovalRequired`.
+
+        The same call, made again after approval, sends what was approved. Made once more it is a
+        new request, unless it has a `key`: then it is answered with the stored result.
+        """
+        caller, outer = self.caller, RUNNING.get()
+        tool, rule = listing.find(caller, name)
+        text = as_json({} if arguments is None else arguments)
+        call = f"{tool.name} {json.dumps(json.loads(text), sort_keys=True)}"
+        kept = key is not None
+        if outer is not None and not kept:
+            key = outer.key_for(call)
+        running = Running(caller, f"{key or ''} {call}", outer.answered if outer else [])
+        running.depth = outer.depth + 1 if outer else 0
+        if running.depth > _MOST_NESTED:
+            raise ToolError(f"tools call each other at most {_MOST_NESTED} deep")
+        try:
+            if not rule.needs_approval:
+                return self._at_once(tool, rule, json.loads(text), running)
+            held = self._held_for(tool, rule, json.loads(text), running, key is not None)
+            if held.state == "approved":
+                self._send_approved(name, held, running)
+                held = self._held(held.id)
+            if not kept and held.is_over:
+                running.answered.append(held.id)
+            return holding.answer(caller, held)
+        except ApprovalRequired:
+            running.answered = []
+            raise
+        finally:
+            if outer is None and running.answered:
+                stored.retire(caller.gate.store, running.answered)
+
+    def resume(self, id: str, outside: Outside | None = None) -> ToolResult:
+        """Send one's own approved call, or return what came of it."""
+        caller, approval = self.caller, self.approvals.get(id)
+        if (approval.owner, approval.conversation) != (caller.identity.id, caller.conversation):
+            raise ApprovalError("a held call is resumed by its caller, in its own conversation")
+        if approval.state == "approved":
+            if outside and outside.name != approval.tool:
+                raise ApprovalError(f"approval {id} is for another tool")
+            self._send_approved(outside or approval.tool, self._held(id), Running(caller, id, []))
+        held = self._held(id)
+        if held.answering and held.is_over and not held.facts["keyed"]:
+            stored.retire(caller.gate.store, [id])
+        return holding.answer(caller, held)
+
+    def _at_once(self, tool: Tool, rule: ToolRule, arguments: Json, running: Running) -> ToolResult:
+        frozen = self._checked(tool, rule, arguments)
+        for event in frozen.events(self.caller):
+            self.caller.gate.store.audit.append(event)
+        state, result = self._send(tool, rule, running, frozen.arguments)
+        if state != "sent":
+            went = "failed" if state == "failed" else "may or may not have acted"
+            raise ToolError(f"{tool.name} {went}: {result.text}")
+        return result
+
+    def _held_for(
+        self, tool: Tool, rule: ToolRule, arguments: Json, running: Running, keyed: bool
+    ) -> Held:
+        """Return the request that answers this call. If there is none, hold the call."""
+        caller, store = self.caller, self.caller.gate.store
+        owner = (caller.identity.id, caller.conversation or "")
+        fingerprint = store.digest("call", *owner, running.call)
+        held = next(iter(stored.of_call(store, fingerprint)), None)
+        if held is None or not held.answering:
+            frozen = self._checked(tool, rule, arguments)
+            raise ApprovalRequired(holding.hold(caller, tool, rule, frozen, fingerprint, keyed))
+        return held
+
+    def _send_approved(self, name: str | Outside, held: Held, running: Running) -> None:
+        # Asking a connector afresh shows that it is up and unchanged, before the approval is spent.
+        tool, rule = listing.find(self.caller, name, fresh=True)
+        holding.send_once(self.caller, tool, rule, held, partial(self._send, tool, rule, running))
+
+    def _checked(self, tool: Tool, rule: ToolRule, arguments: Json) -> Frozen:
+        caller = self.caller
+        try:
+            frozen = (
+                freeze(caller, tool.name, rule, arguments) if tool.outbound else Frozen(arguments)
+            )
+            if objection := tool.objection(caller, frozen.arguments):
+                said = Incoming(caller, tool.name).result(
+                    Reply([text_block(objection)], None, "failed")
+                )
+                raise ToolError(f"{tool.name} was not called: {said.text}")
+        except GarimError as refusal:
+            caller.record("tool_call", "refused", tool=tool.name, reason=type(refusal).__name__)
+            raise
+        return frozen
+
+    def _send(
+        self, tool: Tool, rule: ToolRule, running: Running, arguments: Json
+    ) -> tuple[State, ToolResult]:
+        before = RUNNING.set(running)
+        try:
+            reply = tool.run(self.caller, arguments)
+        finally:
+            RUNNING.reset(before)
+        if isinstance(reply, ToolResult):
+            return "sent", reply
+        seen = Connected(self.caller).uri_keeper(tool.name)
+        try:
+            return reply.state, Incoming(self.caller, tool.name, rule, seen).result(reply)
+        except GarimError as refusal:
+            why = str(refusal)
+        raise ToolError(f"{tool.name} was called, but its result is withheld: {why}")
+
+    def _held(self, id: str) -> Held:
+        held = stored.get(self.caller.gate.store, id)
+        if held is None:
+            raise ApprovalError(f"approval {id} was erased")
+        return held

@@ -1,0 +1,159 @@
+"""Whatever a tool gives back passes the entrance here. A field that is not known is left out."""
+
+import base64
+import binascii
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+from garim.columns.rules import Layer
+from garim.errors import FileRefused
+from garim.formats.json_values import leaves, with_texts
+from garim.formats.known import split_name
+from garim.gate.caller import Caller
+from garim.gate.entrance import Entrance
+from garim.gate.passage import applied
+from garim.gate.tools.fields import masked_by_rules
+from garim.gate.tools.nested import Nested
+from garim.gate.tools.tool import Json, Reply, ToolResult, text_block
+from garim.policy.tools import UNLISTED, ToolRule
+
+_PLAIN_TYPES = ("text/plain", "text/markdown", "application/json")
+
+
+class Incoming:
+    """One reply's worth of masking, under one audit row.
+
+    `seen` is told of each URI as the model will know it and as the connector does.
+    """
+
+    def __init__(
+        self,
+        caller: Caller,
+        name: str,
+        rule: ToolRule = UNLISTED,
+        seen: Callable[[str, str], object] = lambda shown, real: None,
+    ) -> None:
+        self.entrance = Entrance(caller, "tool_result", action="read")
+        self.entrance.detail["tool"] = name
+        ruled = rule.rules or rule.unknown_column_action
+        self._layer = Layer.of(f"tool:{name}", rule) if ruled else None
+        self._seen = seen
+
+    def result(self, reply: Reply) -> ToolResult:
+        """Mask a reply, and commit."""
+        texts = [block["text"] for block in reply.content if block["type"] == "text"]
+        texts, data = self.value([texts, reply.data], ruled=reply.state == "sent")
+        masked = iter(texts)
+        content = [
+            text_block(next(masked)) if block["type"] == "text" else self.block(block)
+            for block in reply.content
+        ]
+        if not content and data is not None:
+            content = [text_block(json.dumps(data, ensure_ascii=False))]
+        text = "\n".join(map(_as_text, content))
+        return ToolResult(self.entrance.admit(text, outcome=reply.state), data, content)
+
+    def value(self, value: Any, ruled: bool = False) -> Any:
+        """Mask JSON, and the JSON, base64 text and files inside its strings."""
+        nested = Nested(bool, lambda data: self._file("file", data))
+        opened = nested.opened(value)
+        if ruled and self._layer:
+            return nested.closed(masked_by_rules(self.entrance, self._layer, opened))
+        return nested.closed(self.entrance.json(opened))
+
+    def prose(self, value: Any) -> Any:
+        """Mask descriptions and schemas by shape and dictionary, which spares ordinary words."""
+        texts = [leaf.text for leaf in leaves(value, numbers=False)]
+        edits = self.entrance.net_edits(self.entrance.kinds, texts)
+        return with_texts(value, applied(texts, edits), numbers=False) if edits else value
+
+    def block(self, block: Json) -> Json:
+        """Mask one MCP content block."""
+        match block["type"]:
+            case "text":
+                return text_block(self.value(block["text"]))
+            case "resource":
+                return {"type": "resource", "resource": self.contents(block["resource"])}
+            case "resource_link":
+                return {"type": "resource_link", **self.link(block)}
+            case "image" | "audio":
+                try:
+                    data = self._rewritten(_name_for(block), _decoded(block["data"]))
+                except FileRefused as refusal:
+                    return text_block(_withheld(refusal))
+                media = self.prose(block["mimeType"])
+                return {"type": block["type"], "data": _encoded(data), "mimeType": media}
+        return text_block("(content of a type that cannot be checked was withheld)")
+
+    def contents(self, resource: Json) -> Json:
+        """Mask the text or the file that a resource holds."""
+        media = resource.get("mimeType", "text/plain")
+        shown = {"uri": self.uri(resource["uri"]), "mimeType": self.prose(media)}
+        try:
+            if "text" not in resource:
+                data = self._rewritten(_name_for(resource), _decoded(resource["blob"]))
+                return shown | {"blob": _encoded(data)}
+            if media.startswith(_PLAIN_TYPES):
+                return shown | {"text": self.value(resource["text"], ruled=True)}
+            name = _name_for(resource, textual=True)
+            return shown | {"text": self._rewritten(name, resource["text"].encode()).decode()}
+        except FileRefused as refusal:
+            return shown | {"mimeType": "text/plain", "text": _withheld(refusal)}
+
+    def link(self, resource: Json) -> Json:
+        """Mask what names and describes a resource."""
+        keys = [key for key in ("name", "title", "description", "mimeType") if key in resource]
+        texts = self.entrance.texts([resource[key] for key in keys])
+        return dict(zip(keys, texts, strict=True)) | {"uri": self.uri(resource["uri"])}
+
+    def uri(self, real: str) -> str:
+        readable = unquote(real)
+        [masked] = self.entrance.texts([readable])
+        shown = real if masked == readable else masked
+        self._seen(shown, real)
+        return shown
+
+    def _file(self, name: str, data: bytes) -> str:
+        try:
+            return _encoded(self._rewritten(name, data))
+        except FileRefused as refusal:
+            return _withheld(refusal)
+
+    def _rewritten(self, name: str, data: bytes) -> bytes:
+        from garim.gate.files import rewrite_file
+
+        return rewrite_file(self.entrance, name, data).data
+
+
+def _name_for(resource: Json, textual: bool = False) -> str:
+    from garim.formats.known import identify
+    from garim.formats.links import extension_of
+
+    by_type = extension_of(resource.get("mimeType", "").partition(";")[0].strip())
+    for extension in (by_type, split_name(resource.get("uri", ""))[1]):
+        if extension and identify(f"file{extension}", b""):
+            return f"file{extension}"
+    return "file.txt" if textual else "file.bin"
+
+
+def _decoded(encoded: str) -> bytes:
+    try:
+        return base64.b64decode(encoded)
+    except (binascii.Error, ValueError):
+        raise FileRefused("it is not valid base64") from None
+
+
+def _encoded(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+def _withheld(refusal: FileRefused) -> str:
+    return f"(a file was withheld: {refusal})"
+
+
+def _as_text(block: Json) -> str:
+    inner = block.get("resource", block)
+    fields: Sequence[str] = [inner[key] for key in ("name", "uri", "mimeType") if key in inner]
+    return str(inner.get("text", f"({block['type']}: {', '.join(fields)})"))

@@ -1,0 +1,104 @@
+"""Text that hides inside a JSON string: more JSON with its escapes, or base64."""
+
+import base64
+import binascii
+import json
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from garim.errors import InputRefused
+from garim.formats.json_values import MAX_DEPTH
+from garim.formats.known import PLAIN, identify
+
+INSIDE = None
+"""The one key of a dict that stands for an opened string. No JSON key can be mistaken for it."""
+
+_BASE64 = re.compile(r"(data:[\w.+/;=-]*;base64,)?([A-Za-z0-9+/][A-Za-z0-9+/\r\n]{10,}={0,2})\s*")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
+
+
+class _Opened(NamedTuple):
+    text: str
+    inside: Any
+    write: Callable[[Any], str]
+
+
+class Nested:
+    """Opens such strings so that one walk sees into them, and closes them again.
+
+    A string in which nothing changed comes back exactly as it was. `rewrite` is given each
+    document or picture found in base64, and returns what stands in its place.
+    """
+
+    def __init__(
+        self, wanted: Callable[[str], bool], rewrite: Callable[[bytes], str] | None = None
+    ) -> None:
+        self._wanted = wanted
+        self._rewrite = rewrite
+        self._opened: list[_Opened] = []
+
+    def opened(self, node: Any, depth: int = 0) -> Any:
+        if depth > MAX_DEPTH:
+            raise InputRefused(f"a value is nested more than {MAX_DEPTH} levels deep")
+        if isinstance(node, dict):
+            return {key: self.opened(inner, depth + 1) for key, inner in node.items()}
+        if isinstance(node, list):
+            return [self.opened(inner, depth + 1) for inner in node]
+        if not isinstance(node, str) or not self._wanted(node) or not (found := self._read(node)):
+            return node
+        place = len(self._opened)
+        self._opened.append(found)
+        inside = self.opened(found.inside, depth + 1)
+        return {INSIDE: [Place(int=place), inside]}
+
+    def closed(self, node: Any) -> Any:
+        if not self._opened:
+            return node
+        if isinstance(node, list):
+            return [self.closed(inner) for inner in node]
+        if not isinstance(node, dict):
+            return node
+        if INSIDE not in node:
+            return {key: self.closed(inner) for key, inner in node.items()}
+        place, inside = node[INSIDE]
+        opened, inside = self._opened[place.int], self.closed(inside)
+        return opened.text if inside == opened.inside else opened.write(inside)
+
+    def _read(self, text: str) -> _Opened | None:
+        if text.lstrip()[:1] in ("{", "[", '"'):
+            try:
+                inside = json.loads(text, object_pairs_hook=_distinct)
+            except (ValueError, RecursionError):
+                return None
+            indent = 2 if "\n" in text.strip() else None
+            return _Opened(text, inside, lambda v: json.dumps(v, ensure_ascii=False, indent=indent))
+        if self._rewrite and (found := _BASE64.fullmatch(text)):
+            return self._decoded(text, found[1] or "", found[2], self._rewrite)
+        return None
+
+    def _decoded(
+        self, text: str, lead: str, encoded: str, rewrite: Callable[[bytes], str]
+    ) -> _Opened | None:
+        try:
+            data = base64.b64decode(encoded)
+            if identify("", data[:1024]) is not PLAIN:
+                return _Opened(lead + rewrite(data), None, str)
+            inside = data.decode()
+        except (binascii.Error, UnicodeError):
+            return None
+        if _CONTROL.search(inside):
+            return None
+        return _Opened(text, inside, lambda v: lead + base64.b64encode(str(v).encode()).decode())
+
+
+class Place(UUID):
+    """A bookmark in a JSON value. A walk finds no text in a UUID, and leaves it as it is."""
+
+
+def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A repeated key would hide its first value from the check, so such text stays text."""
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError
+    return found

@@ -1,0 +1,147 @@
+"""A call's arguments pass the exit here, and are frozen as they will be sent."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from garim.detect.span import Span
+from garim.errors import InputRefused, UnknownToken
+from garim.formats.json_values import leaves
+from garim.gate.caller import Caller
+from garim.gate.exit import Exit
+from garim.gate.tools import attachments
+from garim.gate.tools.attachments import Expanded
+from garim.gate.tools.nested import Nested
+from garim.gate.tools.tool import Json
+from garim.masked import Masked
+from garim.policy.rights import Identity
+from garim.policy.tools import ToolRule
+from garim.store.audit_rows import Event
+from garim.tokens.edits import Edit, Restored
+from garim.tokens.syntax import Mention, Token
+
+MAX_ARGUMENT_BYTES = 32 * 2**20
+
+
+@dataclass(frozen=True, repr=False)
+class Frozen:
+    """A call as it will be sent, and what the audit will say of it when it is."""
+
+    arguments: Json
+    files: list[Expanded] = field(default_factory=list)
+    restored: list[str] = field(default_factory=list)
+    """The real values that took a token's place in the arguments."""
+    tokens: list[Token] = field(default_factory=list)
+    """Every token that was restored. If one is erased meanwhile, the call is not sent."""
+    needed: list[str] = field(default_factory=list)
+    rows: list[Json] = field(default_factory=list)
+
+    def events(self, caller: Caller, **detail: object) -> list[Event]:
+        return [
+            caller.event(
+                row["path"],
+                row["action"],
+                row["counts"],
+                row["detail"] | detail,
+                bytes.fromhex(row["subjects"]),
+            )
+            for row in self.rows
+        ]
+
+    def dumps(self) -> bytes:
+        return json.dumps(asdict(self), ensure_ascii=False).encode()
+
+    @classmethod
+    def loads(cls, stored: bytes) -> "Frozen":
+        read = cls(**json.loads(stored))
+        files = [Expanded(tuple(trail), *rest) for trail, *rest in read.files]
+        return replace(read, files=files, tokens=[Token(*token) for token in read.tokens])
+
+
+class _CallExit(Exit):
+    """Keeps its audit row back, since a held call's values move only when it is sent."""
+
+    def __init__(self, caller: Caller, restore: Collection[str] | None) -> None:
+        super().__init__(caller, "tool_call", restore=restore)
+        self.values: set[str] = set()
+        self.tokens: set[Token] = set()
+        self.rows: list[Json] = []
+
+    def decide(
+        self,
+        texts: Sequence[str],
+        mentions: Mapping[int, list[Mention]],
+        spans: Mapping[int, list[Span]],
+        linked: Mapping[int, Collection[Mention]],
+    ) -> dict[int, list[Edit]]:
+        edits = super().decide(texts, mentions, spans, linked)
+        for index, found in mentions.items():
+            put = {e.start: e.text for e in edits.get(index, ()) if isinstance(e, Restored)}
+            self.values.update(put.values())
+            self.tokens.update(mention.token for mention in found if mention.start in put)
+        return edits
+
+    def _write_row(
+        self, action: str, counts: Counter[str], detail: Mapping[str, object], by: Identity | None
+    ) -> None:
+        subjects = (bytes(self._subjects) + b"".join(self._recent_subjects)).hex()
+        row = {"path": self.path, "action": action, "counts": dict(+counts), "subjects": subjects}
+        self.rows.append(row | {"detail": {**self.detail, **detail}})
+
+
+def as_json(arguments: object) -> str:
+    """Return arguments as JSON text, which is all that can be frozen and shown."""
+    if not isinstance(arguments, Mapping):
+        raise InputRefused("a tool's arguments are given by name, as a mapping")
+    try:
+        text = json.dumps(dict(arguments), ensure_ascii=False, allow_nan=False, default=_plain)
+        if len(text.encode()) <= MAX_ARGUMENT_BYTES:
+            return text
+        problem = f"come to at most {MAX_ARGUMENT_BYTES // 2**20} MB"
+    except (ValueError, TypeError, RecursionError):
+        problem = "must be JSON: valid text, finite numbers, lists and mappings"
+    raise InputRefused(f"a tool's arguments {problem}")
+
+
+def freeze(caller: Caller, name: str, rule: ToolRule, arguments: Json) -> Frozen:
+    """Check every key and value and expand the files. Nothing is recorded, and nothing may move
+    until the result's `events` are."""
+    exit = _CallExit(caller, rule.restores)
+    named = attachments.named_files(arguments, rule.files)
+    for trail, _, _ in named:
+        attachments.put(arguments, trail, None)
+    nested = Nested(lambda text: "\\u" in text)
+    final = nested.closed(exit.json(nested.opened(arguments)))
+    values, files = sorted(exit.values), []
+    for file, value in attachments.expand(exit, named) if named else ():
+        attachments.put(final, file.trail, value)
+        files.append(file)
+    if unknown := exit.stayed["unknown"]:
+        listed = ", ".join(map(exit.screens.syntax.write, list(unknown)[:10]))
+        raise UnknownToken(
+            f"{listed}: not issued in this conversation, or expired, so nothing was sent; "
+            "use only tokens that you were given"
+        )
+    exit.commit(tool=name, **({"files": len(files)} if files else {}))
+    return Frozen(final, files, values, sorted(exit.tokens), sorted(exit.needed), exit.rows)
+
+
+def kinds_in(caller: Caller, frozen: Frozen) -> list[str]:
+    """Return the kinds that were restored, and those that the caller wrote out in the clear."""
+    encoded = {attachments.at(frozen.arguments, file.trail) for file in frozen.files}
+    opened = Nested(lambda text: "\\u" in text).opened(frozen.arguments)
+    texts = [leaf.text for leaf in leaves(opened) if leaf.text not in encoded]
+    texts += [text for file in frozen.files for text in (file.name, file.text)]
+    clear = Exit(caller, "tool_call", restore=()).scanner.scan_many(texts)
+    found = {span.kind for spans in clear.values() for span in spans}
+    return sorted({*frozen.needed, *(found & caller.revealed)})
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, bytes | bytearray):
+        raise TypeError
+    return value.text if isinstance(value, Masked) else to_jsonable_python(value)

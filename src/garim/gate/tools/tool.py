@@ -1,0 +1,83 @@
+"""What a tool is to the executor, wherever it comes from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from garim.gate.caller import Caller
+from garim.masked import Masked
+from garim.policy.tools import UNLISTED, ToolRule
+
+Json = dict[str, Any]
+Origin = Literal["builtin", "python", "connector"]
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    """What a model may see of a call: as text, as JSON, and as MCP content blocks."""
+
+    masked: Masked
+    data: Any = None
+    content: Sequence[Json] = ()
+
+    @classmethod
+    def of(cls, masked: Masked, data: Any = None) -> "ToolResult":
+        return cls(masked, data, [text_block(masked.text)])
+
+    @property
+    def text(self) -> str:
+        return self.masked.text
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a tool gave back, not yet masked. `unknown` means that it may or may not have acted."""
+
+    content: Sequence[Json] = field(default=(), repr=False)
+    data: Any = field(default=None, repr=False)
+    state: Literal["sent", "failed", "unknown"] = "sent"
+
+
+@dataclass(frozen=True)
+class Tool:
+    """`run` gets the final arguments. Only the executor calls it."""
+
+    name: str
+    run: Callable[[Caller, Json], Reply | ToolResult]
+    source: Origin
+    outbound: bool = True
+    description: str = ""
+    input_schema: Json = field(default_factory=lambda: {"type": "object"})
+    annotations: Mapping[str, bool] = field(default_factory=dict)
+    rule: ToolRule = UNLISTED
+    """Applies where the policy says nothing."""
+    place: str = ""
+    """Where it sends to, for the approver."""
+    definition: str = ""
+    """An approval holds only while this stays the same."""
+    objection: Callable[[Caller, Json], str | None] = lambda caller, arguments: None
+    """Says why final arguments would not do, before anyone is asked to approve them."""
+
+
+class ToolInfo(NamedTuple):
+    """A tool as a model may be told of it."""
+
+    name: str
+    description: str
+    input_schema: Json
+    outbound: bool
+    needs_approval: bool
+    source: Origin
+    annotations: Mapping[str, bool]
+
+
+class Outside(NamedTuple):
+    """A tool that another framework runs. `run` gets the final arguments."""
+
+    name: str
+    run: Callable[[Json], Any]
+    outbound: bool = True
+
+
+def text_block(text: str) -> Json:
+    return {"type": "text", "text": text}

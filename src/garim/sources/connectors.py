@@ -1,0 +1,119 @@
+"""Other MCP servers, kept running on one background event loop.
+
+What they say comes back raw and as a value, never in an exception, since it is not yet masked.
+"""
+
+import asyncio
+import threading
+from collections.abc import Coroutine, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from urllib.parse import urlsplit
+
+from garim.policy.tools import Connector
+
+if TYPE_CHECKING:
+    pass
+
+T = TypeVar("T")
+Json = dict[str, Any]
+Listing = Literal["tools", "prompts", "resources", "resourceTemplates"]
+
+LISTING_SECONDS = 10
+"""How long one slow connector may hold up a listing of all. It goes on starting meanwhile."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """`said` may quote the connector. `unknown` means that the request may have been acted on."""
+
+    said: str = field(repr=False)
+    unknown: bool = False
+
+
+class Link:
+    """One connector. It starts when first needed, and again after it has died."""
+
+    def __init__(self, name: str, entry: Connector, loop: asyncio.AbstractEventLoop) -> None:
+        from garim.sources.connectors_session import Channel
+
+        self.name = name
+        self.entry = entry
+        self.address = entry.url or entry.command
+        where = urlsplit(entry.url).hostname if entry.url else _program(entry)
+        self.place = f"{name} ({where})"
+        """Where it is, without the secrets that a URL or a command may hold."""
+        self._loop = loop
+        self._channel: Channel = Channel(entry)
+
+    def listing(self, listing: Listing) -> "Future[list[Json] | Failure]":
+        """Ask for every page of a listing."""
+        seconds = min(LISTING_SECONDS, self.entry.timeout_seconds)
+        return self._submit(self._channel.listing(listing, seconds))
+
+    def tool(self, name: str, fresh: bool) -> Json | Failure | None:
+        """Return a tool as it was last listed, unless that is in doubt or it must be `fresh`."""
+        if not fresh and (known := self._channel.known_tool(name)):
+            return known
+        tools = self._submit(self._channel.listing("tools", self.entry.timeout_seconds)).result()
+        if isinstance(tools, Failure):
+            return tools
+        return next((tool for tool in tools if tool["name"] == name), None)
+
+    def request(self, method: str, params: Json) -> "Future[Json | Failure]":
+        """Send one request, at most once."""
+        return self._submit(self._channel.request(method, params))
+
+    def stop(self) -> "Future[None]":
+        return self._submit(self._channel.stop())
+
+    def _submit(self, work: Coroutine[Any, Any, T]) -> "Future[T]":
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+
+class Connectors:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._links: dict[str, Link] = {}
+        self._entries: Mapping[str, Connector] = {}
+        self._stopping: list[Future[None]] = []
+        self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
+
+    def link(self, name: str, entries: Mapping[str, Connector]) -> Link:
+        """Return the link for `entries[name]`. Those that the policy has changed are stopped."""
+        with self._lock:
+            if entries is not self._entries:
+                self._keep(entries)
+            if name not in self._links:
+                if self._running is None:
+                    loop = asyncio.new_event_loop()
+                    thread = threading.Thread(
+                        target=loop.run_forever, name="connectors", daemon=True
+                    )
+                    thread.start()
+                    self._running = loop, thread
+                self._links[name] = Link(name, entries[name], self._running[0])
+            return self._links[name]
+
+    def close(self) -> None:
+        with self._lock:
+            self._keep({})
+            while self._stopping:
+                self._stopping.pop().result()
+            if self._running:
+                (loop, thread), self._running = self._running, None
+                loop.call_soon_threadsafe(loop.stop)
+                thread.join()
+                loop.close()
+
+    def _keep(self, entries: Mapping[str, Connector]) -> None:
+        self._entries = entries
+        for name, link in list(self._links.items()):
+            if entries.get(name) != link.entry:
+                self._stopping.append(self._links.pop(name).stop())
+
+
+def _program(entry: Connector) -> str:
+    return PurePath((entry.command or ("",))[0]).name
