@@ -66,6 +66,8 @@ def test_only_the_value_changes_and_release_gives_the_file_back(desk, name, temp
             "<table><tr><th>이름<th>품목<tr><td>봄이<td>배",
             "<table><tr><th>이름<th>품목<tr><td>[이름-1]<td>배",
         ),
+        ("a.html", f'가<td sdval="1023456789">{PHONE}', f"가<td>{TOKEN}"),
+        ("a.html", f"가<b>{PHONE}</b><b>{PHONE}</b>", f"가<b>{TOKEN}</b><b>{TOKEN}</b>"),
         ("a.md", "010-2345-**6789**", f"{TOKEN}"),
         ("a.md", "**010-2345-6789**", f"**{TOKEN}**"),
         ("a.md", "010\\-2345&#45;6789", TOKEN),

@@ -70,6 +70,8 @@ class Draft:
     def add_apart(self, place: Place) -> None:
         """Check a place once more with its pieces apart, if joining them may have run two values
         together. For markup that does not say which tags begin a new line."""
+        if len(place) < 2:
+            return
         pieces = [it for it in place if isinstance(it, str) or it.start < it.end]
         junctions = (
             self.source[left.end - 1] + self.source[right.start]

@@ -13,13 +13,19 @@ from garim.formats.links import around_inline_files, read_link, read_value
 from garim.formats.markup import tags
 from garim.formats.tables import Tables
 from garim.formats.walk import AUTHOR, FETCHED, INCIDENTAL, Walk
+from garim.tokens.edits import Edit
 
 TAG = (
     r"<(?P<closing>/?)(?P<tag>[A-Za-z][^\s/>]*+)"
     r"""(?P<attributes>(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)(?:>|\Z)"""
 )
 _MARKUP = re.compile(rf"{TAG}|<!--(?P<comment>.*?)(?:-->|\Z)|<[!?](?P<other>[^>]*+)>?", re.DOTALL)
+_LAYOUT_ONLY = re.compile(
+    r'</?[A-Za-z]{1,10}\d?(?: (?:class|v?align|width|height)="[a-z -]{0,40}\d{0,4}%?")*+ ?/?>'
+)
 _ATTRIBUTE = re.compile(r"""([^\s=/"']++)(?:\s*=\s*(?:"([^"]*+)"|'([^']*+)'|(\S++)))?""")
+_STORED_NUMBER = re.compile(r' (?:sdval|x:num)="[^"]*"')
+_CELL_END = re.compile(r"</?t[dhr]\b|\Z", re.IGNORECASE)
 _UNQUOTED = Coding(
     lambda text: f'"{XML_ATTRIBUTE.write(text)}"', XML_ATTRIBUTE.escape, html.unescape, whole=True
 )
@@ -60,21 +66,23 @@ def _read(draft: Draft, walk: Walk) -> None:
 
     at = 0
     while found := _MARKUP.search(source, at):
-        line.append(Piece(at, found.start(), XML_TEXT))
+        if at < found.start():
+            line.append(Piece(at, found.start(), XML_TEXT))
         at = found.end()
         if not found["tag"]:
             draft.add([Piece(*found.span(found.lastgroup or 0), COMMENT)])
             continue
         tag = found["tag"].lower()
-        attributes = read_attributes(draft, found, walk)
+        attributes = {} if _LAYOUT_ONLY.fullmatch(found[0]) else read_attributes(draft, found, walk)
         if tag == "br":
             line.append("\n")
-        elif tag not in INLINE:
+        elif line and tag not in INLINE:
             end_line()
         if tag in _GRID:
             (tables.close if found["closing"] else tables.open)(_GRID[tag])
             if _GRID[tag] == "cell" and not found["closing"]:
                 tables.span(attributes.get("colspan"), attributes.get("rowspan"))
+                _drop_number_with_text(draft, found)
         elif tag in ("script", "style") and not found["closing"]:
             closing = re.compile(f"</{tag}", re.IGNORECASE).search(source, at)
             end = closing.start() if closing else len(source)
@@ -83,6 +91,13 @@ def _read(draft: Draft, walk: Walk) -> None:
     line.append(Piece(at, len(source), XML_TEXT))
     end_line()
     tables.finish()
+
+
+def _drop_number_with_text(draft: Draft, cell: re.Match[str]) -> None:
+    """A spreadsheet's export stores a number beside the text that shows it."""
+    if number := _STORED_NUMBER.search(draft.source, *cell.span()):
+        end = _CELL_END.search(draft.source, cell.end())
+        draft.follow(cell.end(), end.start() if end else cell.end(), Edit(*number.span(), ""))
 
 
 def _read_code(draft: Draft, start: int, end: int, walk: Walk) -> None:

@@ -135,7 +135,7 @@ class _Mail:
             headers.append((name, new))
         if not self._walk.passes(part.keys()):
             raise self._walk.refusal("has a personal value in the name of a header")
-        for name, _ in headers:
+        for name in set(part.keys()):
             del part[name]
         for name, value in headers:
             part[name] = value
@@ -157,7 +157,7 @@ class _Mail:
             if at % 2:
                 name, _, address = self._decoded(stretch).removesuffix(">").rpartition("<")
                 people.append((name.strip(), address))
-            elif _ADDRESS.search(stretch):
+            elif "@" in stretch:
                 found = getaddresses([re.sub(r"\s+", " ", stretch).strip(" ,").replace(";", ",")])
                 people += [
                     (self._decoded(name), self._decoded(address))

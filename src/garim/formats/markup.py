@@ -20,7 +20,9 @@ _MARKUP = re.compile(
     r"|!--(.*?)-->|!\[CDATA\[(.*?)\]\]>|\?(.*?)\?>|!([^<>]*+)>?)",
     re.DOTALL,
 )
-_ATTRIBUTE = re.compile(r"""\s+(?:([^\s=:]++):)?([^\s=]++)\s*=\s*(?:"([^"]*+)"|'([^']*+)')""")
+_ATTRIBUTE = re.compile(
+    r"""(?<!\s)\s++(?:([^\s=:]++):)?([^\s=]++)\s*=\s*(?:"([^"]*+)"|'([^']*+)')"""
+)
 _SCHEMA = re.compile(
     r"https?://(?:schemas\.[a-z.]+|purl\.o[a-z.]+|www\.w3\.org|www\.hancom\.co\.kr|www\.idpf\.org"
     r"|docs\.oasis-open\.org|openoffice\.org)/[A-Za-z0-9/#.-]*|urn:[a-z:.-]+(?:\d\.\d)?"

@@ -65,6 +65,12 @@ def test_a_restored_name_never_leaves_its_folder(desk, tmp_path):
     assert tree(tmp_path / "out") == {"_/_.._x.txt": "a"}
 
 
+def test_a_name_left_in_cp949_is_read(session, tmp_path):
+    source = tmp_path / os.fsdecode("김철수 고객님.txt".encode("cp949"))
+    source.write_text("a")
+    assert session.mask_file(source, f"{tmp_path}/out/").paths[0].name == "[이름-1] 고객님.txt"
+
+
 def test_a_copy_inside_the_folder_is_not_read_again(session, folder):
     for _ in range(2):
         assert len(session.mask_file(folder, folder / "masked").paths) == 2

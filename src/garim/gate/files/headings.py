@@ -23,9 +23,11 @@ class _Cells(NamedTuple):
 
     def below(self, cell: int) -> Iterator[str]:
         """Yield the texts in the next few rows of a cell's column."""
-        row = self.rows[cell]
-        for at in range(bisect_right(self.rows, row), bisect_right(self.rows, row + _FORM_REACH)):
-            if self.columns[at] == self.columns[cell]:
+        row, column = self.rows[cell], self.columns[cell]
+        for below in range(row + 1, row + 1 + _FORM_REACH):
+            end = bisect_right(self.rows, below)
+            at = bisect_left(self.columns, column, bisect_left(self.rows, below), end)
+            if at < end and self.columns[at] == column:
                 yield self.texts[at].strip()
 
 

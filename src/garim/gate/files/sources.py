@@ -9,6 +9,7 @@ from shutil import copyfileobj
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 from garim.formats.archive import LITTER, scratch
+from garim.formats.encoding import encoding_of
 from garim.formats.walk import Walk
 
 if TYPE_CHECKING:
@@ -46,8 +47,10 @@ def items(source: Source, but: Path | None = None) -> list[Item]:
         return [Item(source.name, source.data)]
     root = Path(source)
     if not root.is_dir():
-        return [Item(root.name, root.resolve(), _size(root))]
-    return [Item(it.relative_to(root).as_posix(), it, _size(it)) for it in _under(root, but)]
+        return [Item(_readable(root.name), root.resolve(), _size(root))]
+    return [
+        Item(_readable(it.relative_to(root).as_posix()), it, _size(it)) for it in _under(root, but)
+    ]
 
 
 def _under(folder: Path, but: Path | None) -> Iterator[Path]:
@@ -58,6 +61,14 @@ def _under(folder: Path, but: Path | None) -> Iterator[Path]:
             yield from _under(path, but)
         else:
             yield path
+
+
+def _readable(name: str) -> str:
+    """An archive from Korean Windows, unpacked elsewhere, leaves names in CP949."""
+    if name.isprintable():
+        return name
+    stored = os.fsencode(name)
+    return stored.decode(encoding_of(stored) or "ascii", "replace")
 
 
 def _size(path: Path) -> int:
