@@ -24,7 +24,8 @@ _CATALOGS: dict[Engine, _Catalog] = {
     "sqlite": _Catalog(
         "SELECT 'main'",
         """SELECT 'main', m.name, c.name, c.type, CASE WHEN c.hidden > 1 THEN m.sql END,
-            CASE m.type WHEN 'view' THEN m.sql END, NULL, NULL
+            CASE WHEN m.type = 'view' THEN m.sql WHEN m.sql LIKE 'CREATE VIRTUAL%' THEN '' END,
+            NULL, NULL
         FROM sqlite_master m, pragma_table_xinfo(m.name) c
         WHERE m.type IN ('table', 'view') AND c.hidden <> 1 AND ({where}) ORDER BY m.name, c.cid""",
         ("'main'", "m.name"),
@@ -96,6 +97,12 @@ _CATALOGS: dict[Engine, _Catalog] = {
 _SQLITE_NAMES = (
     r"SELECT name FROM sqlite_master WHERE type = '{}' AND name NOT LIKE 'sqlite\_%' ESCAPE '\'"
 )
+# A catalogue row that is changed gets a new transaction id.
+_POSTGRES_STAMP = """SELECT concat(c.oid, c.oid::regclass, c.xmin,
+        ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = c.oid ORDER BY attnum),
+        ARRAY(SELECT xmin FROM pg_rewrite WHERE ev_class = c.oid),
+        ARRAY(SELECT inhparent::regclass FROM pg_inherits WHERE inhrelid = c.oid))
+    FROM pg_class c WHERE c.oid IN ({}) ORDER BY c.oid"""
 _ORACLE_VIEW_LIMIT = 4000
 
 
@@ -140,6 +147,16 @@ def relations_named(
     wheres = tests if dialect.name == "mysql" or not tests else [" OR ".join(tests)]
     found = [relation for where in wheres for relation in _read(fetch, dialect, where)]
     return [relation for relation in found if (relation.schema, relation.name) in places]
+
+
+def stamp(fetch: Fetch, dialect: Dialect, relations: Collection[Relation]) -> object:
+    """Something cheap that changes with any of the definitions; None where there is none."""
+    if dialect.name == "sqlite":
+        return fetch("PRAGMA schema_version")
+    if dialect.name != "postgres":
+        return None
+    names = ", ".join(f"to_regclass({dialect.string(each.sql(dialect))})" for each in relations)
+    return fetch(_POSTGRES_STAMP.format(names))
 
 
 def _read(fetch: Fetch, dialect: Dialect, where: str) -> list[Relation]:

@@ -1,7 +1,10 @@
 """Reading a database: read-only, limited in time, and with no value in any error."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain
+from operator import length_hint
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,12 +13,17 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from garim.errors import PolicyError, QueryFailed
 from garim.sources import catalog, drivers
-from garim.sources.failures import failure
+from garim.sources.failures import TIME_LIMIT, failure
 from garim.sql.dialects import BY_BACKEND, Dialect
 from garim.sql.schema import Relation, Schema
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
+
+BATCH_CHARACTERS = 64 << 20
+_FIRST_AT_ONCE = 128
+_MOST_AT_ONCE = 2048
+_REMEMBERED = 256
 
 
 class Statement(NamedTuple):
@@ -64,15 +72,26 @@ class Database:
     @contextmanager
     def reading(self, seconds: float) -> Iterator["Reader"]:
         """A read-only transaction, which is never committed."""
-        connection = self.attempt(self._open)
+        connection = self.attempt(self._begun, seconds)
         reader = Reader(self, connection, seconds)
         try:
-            self.attempt(drivers.begin, connection, self.dialect, seconds)
             yield reader
         finally:
             reader.finish()
             with suppress(QueryFailed):
                 self.attempt(connection.close)
+
+    def _begun(self, seconds: float) -> Any:
+        connection = self._open()
+        try:
+            drivers.begin(connection, self.dialect, seconds)
+        except Exception:
+            # The server may have dropped the pooled connections. A new one gets one try.
+            connection.invalidate()
+            self.close()
+            connection = self._open()
+            drivers.begin(connection, self.dialect, seconds)
+        return connection
 
     def schema(self, seconds: float) -> Schema:
         with self.reading(seconds) as reader:
@@ -88,7 +107,10 @@ class Reader:
         self._database = database
         self._connection = connection
         self._seconds = seconds
-        self._cursor: Any = None
+        self._result: drivers.Result | None = None
+        self._ahead: list[Row] = []
+        self._deadline = time.monotonic() + seconds
+        self._exhausted = False
 
     def fetch(self, statement: str | Statement) -> list[Row]:
         """Every row of a small result."""
@@ -105,38 +127,53 @@ class Reader:
 
     def start(self, statement: Statement) -> int:
         """Begin a result that `take` reads, and return its number of columns."""
-        attempt = self._database.attempt
-        self._cursor = attempt(drivers.streaming_cursor, self._connection, self.dialect)
-        attempt(self._cursor.execute, *drivers.statement(*statement, self.dialect))
-        return len(self._cursor.description or ())
+        self._result = drivers.Result(self._connection, self.dialect)
+        self._database.attempt(self._result.execute, *drivers.statement(*statement, self.dialect))
+        self._read_ahead(_FIRST_AT_ONCE)
+        return self._result.width
 
     def take(self, count: int) -> list[Row]:
-        return list(self._database.attempt(self._cursor.fetchmany, count))
+        """The next `count` rows; fewer at the end, or once they are too large to hold."""
+        size = weighed = 0
+        while len(self._ahead) < count and not self._exhausted:
+            size += sum(map(length_hint, chain.from_iterable(self._ahead[weighed:])))
+            weighed = len(self._ahead)
+            if size >= BATCH_CHARACTERS:
+                break
+            # Few at first, since little is known yet of how wide they are.
+            self._read_ahead(min(_MOST_AT_ONCE, max(_FIRST_AT_ONCE, weighed)))
+        rows, self._ahead = self._ahead[:count], self._ahead[count:]
+        return rows
+
+    def _read_ahead(self, count: int) -> None:
+        assert self._result is not None
+        if time.monotonic() > self._deadline:  # Some engines time each fetch by itself.
+            raise QueryFailed(TIME_LIMIT)
+        fetched = self._database.attempt(self._result.fetch, count)
+        self._ahead += fetched
+        self._exhausted = len(fetched) < count
 
     def finish(self) -> None:
-        if self._cursor is not None:
+        if self._result is not None:
             with suppress(QueryFailed):
-                self._database.attempt(
-                    drivers.abandon, self._connection, self._cursor, self.dialect
-                )
-            self._cursor = None
+                self._database.attempt(self._result.close)
 
-    def still_defines(self, relations: Collection[Relation]) -> bool:
+    def still_defines(self, relations: tuple[Relation, ...]) -> bool:
         """Ask after `start`, whose locks keep the answer true until the transaction ends."""
-        if self._cursor is not None and self.dialect.name in ("mysql", "tsql"):
+        if not relations:
+            return True
+        if self._result and not self._exhausted and self.dialect.name in ("mysql", "tsql"):
             # Their protocol carries one result at a time.
             with self._database.reading(self._seconds) as other:
                 return other.still_defines(relations)
-        if self.dialect.name != "sqlite":
-            return self._defines(relations)
-        [(version,)] = self.fetch("PRAGMA schema_version")
-        if self._connection.verified[0] != version:
-            self._connection.verified = (version, set())
-        verified = self._connection.verified[1]
-        if not verified.issuperset(relations) and self._defines(relations):
-            verified.update(relations)
-        return bool(verified.issuperset(relations))
-
-    def _defines(self, relations: Collection[Relation]) -> bool:
+        verified = self._connection.info.setdefault("verified", {})
+        stamp = catalog.stamp(self.fetch, self.dialect, relations)
+        if stamp is not None and verified.get(relations) == stamp:
+            return True
         places = {(relation.schema, relation.name) for relation in relations}
-        return set(catalog.relations_named(self.fetch, self.dialect, places)) == set(relations)
+        if set(catalog.relations_named(self.fetch, self.dialect, places)) != set(relations):
+            return False
+        if len(verified) >= _REMEMBERED:
+            verified.clear()
+        verified[relations] = stamp
+        return True

@@ -36,7 +36,11 @@ def opener(url: URL, dialect: Dialect) -> tuple[Callable[[], Any], Callable[[], 
     if dialect.name == "mysql" and not url.database:
         raise PolicyError("the url names no database; write mysql://user@host/database")
     options: dict[str, dict[str, object]] = {
-        "postgres": {"connect_timeout": _CONNECT_SECONDS, "client_encoding": "utf8"},
+        "postgres": {
+            "connect_timeout": _CONNECT_SECONDS,
+            "client_encoding": "utf8",
+            "prepare_threshold": None,
+        },
         "mysql": {"connect_timeout": _CONNECT_SECONDS, "charset": "utf8mb4"},
         "tsql": {"login_timeout": _CONNECT_SECONDS},
         "oracle": {},
@@ -44,7 +48,6 @@ def opener(url: URL, dialect: Dialect) -> tuple[Callable[[], Any], Callable[[], 
     engine = create_engine(
         url.set(drivername=f"{backend}+{driver}"),
         connect_args=options[dialect.name],
-        pool_pre_ping=True,
         max_overflow=-1,
     )
     return engine.raw_connection, engine.dispose
@@ -68,18 +71,19 @@ def begin(connection: Any, dialect: Dialect, seconds: float) -> None:
             limit = f"max_execution_time = {milliseconds}"
             if "MariaDB" in connection.get_server_info():
                 limit = f"max_statement_time = {milliseconds / 1000}"
-            statements = [
-                f"SET SESSION sql_mode = {_mysql_mode(connection)}, {limit}",
+            if connection.info.get("limit") != limit:
                 # For the session, since DDL would end a single transaction and then run.
-                "SET SESSION TRANSACTION READ ONLY",
-                "START TRANSACTION",
-            ]
+                statements = ["SET SESSION TRANSACTION READ ONLY"]
+                statements += [f"SET SESSION sql_mode = {_mysql_mode(connection)}, {limit}"]
+                connection.info["limit"] = limit
+            statements += ["START TRANSACTION READ ONLY"]
         case "oracle":
             connection.driver_connection.call_timeout = milliseconds
             statements = ["SET TRANSACTION READ ONLY"]
         case "tsql":
             # It has no read-only transaction: this one is rolled back. Use a reader's login.
             connection.driver_connection._conn.query_timeout = max(1, round(seconds))
+            statements = ["SET NOCOUNT ON"]
     cursor = connection.cursor()
     for statement in statements:
         cursor.execute(statement)
@@ -87,35 +91,51 @@ def begin(connection: Any, dialect: Dialect, seconds: float) -> None:
 
 
 def _mysql_mode(connection: Any) -> str:
-    if "sql_mode" not in connection.info:
-        cursor = connection.cursor()
-        cursor.execute("SELECT @@sql_mode")
-        kept = _MYSQL_MODES.intersection(cursor.fetchone()[0].split(","))
-        # Otherwise `digit - 7` fails for an unsigned digit below 7, and so tells of it.
-        connection.info["sql_mode"] = f"'{','.join([*sorted(kept), 'NO_UNSIGNED_SUBTRACTION'])}'"
-    return str(connection.info["sql_mode"])
+    cursor = connection.cursor()
+    cursor.execute("SELECT @@sql_mode")
+    kept = _MYSQL_MODES.intersection(cursor.fetchone()[0].split(","))
+    # Otherwise `digit - 7` fails for an unsigned digit below 7, and so tells of it.
+    return f"'{','.join([*sorted(kept), 'NO_UNSIGNED_SUBTRACTION'])}'"
 
 
-def streaming_cursor(connection: Any, dialect: Dialect) -> Any:
-    """A cursor that fetches as it is read, and does not first hold the whole result."""
-    if dialect.name == "postgres":
-        return connection.cursor(name="garim")
-    if dialect.name == "mysql":
-        from pymysql.cursors import SSCursor  # type: ignore[import-untyped]
+class Result:
+    """Fetched as it is read, so that the whole is never held."""
 
-        return connection.cursor(SSCursor)
-    return connection.cursor()
+    def __init__(self, connection: Any, dialect: Dialect) -> None:
+        self._connection = connection
+        self._engine = dialect.name
+        self._cursor: Any = None
 
+    def execute(self, sql: str, parameters: object) -> None:
+        if self._engine == "mysql":
+            from pymysql.cursors import SSCursor  # type: ignore[import-untyped]
 
-def abandon(connection: Any, cursor: Any, dialect: Dialect) -> None:
-    """Stop reading a result that has rows left."""
-    if dialect.name == "mysql" and cursor._result is not None and cursor._result.unbuffered_active:
-        # Closing the cursor would read every remaining row first.
-        cursor._result.unbuffered_active = False
-        cursor.connection = None
-        connection.invalidate()
-    else:
-        cursor.close()
+            self._cursor = self._connection.cursor(SSCursor)
+        else:
+            self._cursor = self._connection.cursor()
+        # Three round trips fewer than the driver's own named cursor.
+        declare = "DECLARE garim NO SCROLL CURSOR FOR " if self._engine == "postgres" else ""
+        self._cursor.execute(declare + sql, parameters)
+
+    def fetch(self, count: int) -> Sequence[tuple[Any, ...]]:
+        if self._engine == "postgres":
+            self._cursor.execute(f"FETCH {count} FROM garim")
+        rows: Sequence[tuple[Any, ...]] = self._cursor.fetchmany(count)
+        return rows
+
+    @property
+    def width(self) -> int:
+        return len(self._cursor.description or ())
+
+    def close(self) -> None:
+        unread = self._cursor._result if self._engine == "mysql" else None
+        if unread is not None and unread.unbuffered_active:
+            # Closing the cursor would read every remaining row first.
+            unread.unbuffered_active = False
+            self._cursor.connection = None
+            self._connection.invalidate()
+        else:
+            self._cursor.close()
 
 
 def statement(

@@ -4,7 +4,7 @@ import re
 
 from garim.errors import QueryFailed
 
-_TIME = "the time limit was reached; filter, aggregate or join less"
+TIME_LIMIT = "the time limit was reached; filter, aggregate or join less"
 _VALUE = "a value could not be converted or computed; check the casts, formats and JSON paths"
 _ZERO = "division by zero; divide by NULLIF(divisor, 0)"
 _RANGE = "a number or a date is out of range; cast to a wider type"
@@ -21,7 +21,7 @@ _BUSY = "the database is busy or out of resources; try again"
 _ENCODING = "a cell is not valid text in the database's encoding"
 
 _BY_SQLSTATE = {
-    "57014": _TIME, "22012": _ZERO, "22003": _RANGE, "22008": _RANGE, "22021": _ENCODING,
+    "57014": TIME_LIMIT, "22012": _ZERO, "22003": _RANGE, "22008": _RANGE, "22021": _ENCODING,
     "42883": _TYPES, "42804": _TYPES, "42725": _TYPES, "42846": _TYPES, "42P18": _TYPES,
     "42809": _TYPES, "42803": _GROUPING, "42703": _NAME, "42P01": _NAME, "42501": _RIGHTS,
     "42P10": "ORDER BY must use selected expressions when the query has DISTINCT",
@@ -30,27 +30,28 @@ _BY_SQLSTATE = {
 }  # fmt: skip
 _BY_NUMBER = {
     "mysql": {
-        _TIME: (1969, 3024, 1317), _VALUE: (1292, 1366, 1411, 1525, 3141, 3143), _RANGE: (1690,),
+        TIME_LIMIT: (1969, 3024, 1317),
+        _VALUE: (1292, 1366, 1411, 1525, 3141, 3143), _RANGE: (1690,),
         _TYPES: (1305, 1582, 1241, 1267, 1271, 4078, 4079), _GROUPING: (1055, 1056, 1111, 1140),
         _ONE_ROW: (1242,), _NAME: (1054, 1146, 1356), _SYNTAX: (1064, 1235), _WRITE: (1792,),
         _RIGHTS: (1142, 1143), _LOGIN: (1044, 1045, 1049), _REACH: (2002, 2003, 2006, 2013),
         _BUSY: (1040, 1205, 1213),
     },
     "tsql": {
-        _TIME: (20003,), _VALUE: (241, 245, 8114), _ZERO: (8134,), _RANGE: (220, 517, 8115),
+        TIME_LIMIT: (20003,), _VALUE: (241, 245, 8114), _ZERO: (8134,), _RANGE: (220, 517, 8115),
         _TYPES: (174, 195, 206, 402, 8116), _GROUPING: (8120, 8127), _ONE_ROW: (512,),
         _NAME: (207, 208, 4104), _SYNTAX: (102, 156), _RIGHTS: (229, 230), _LOGIN: (18456,),
         _REACH: (20002, 20009),
     },
     "oracle": {
-        _TIME: (1013, 3156), _VALUE: (1722, 1843, 1858, 1861), _ZERO: (1476,), _RANGE: (1426,),
+        TIME_LIMIT: (1013, 3156), _VALUE: (1722, 1843, 1858, 1861), _ZERO: (1476,), _RANGE: (1426,),
         _TYPES: (909, 932), _GROUPING: (937, 979), _ONE_ROW: (1427,), _NAME: (904, 942),
         _SYNTAX: (907, 933, 936), _RIGHTS: (1031,), _WRITE: (1456,), _LOGIN: (1017,),
     },
 }  # fmt: skip
 # Where a driver gives no code, its text chooses among fixed messages.
 _BY_TEXT = {
-    r"^interrupted|^DPY-4024": _TIME,
+    r"^interrupted|^DPY-4024": TIME_LIMIT,
     r"^integer overflow": _RANGE,
     r"^(?:JSON|bad JSON|malformed JSON|datatype mismatch)": _VALUE,
     r"^wrong number of arguments|^no such function": _TYPES,

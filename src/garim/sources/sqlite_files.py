@@ -5,18 +5,16 @@ from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
-from garim.sql.schema import Relation
-
 _KEPT = 8
 _LONGEST_CELL = 256 << 20
 
 
 class Handle(sqlite3.Connection):
-    """`close` gives it back. `verified` holds the relations that were seen at a schema version."""
+    """Like a pooled connection of SQLAlchemy's: `close` gives it back, and `invalidate` ends it."""
 
     file: "SqliteFile"
     stamp: object
-    verified: tuple[int, set[Relation]]
+    info: dict[str, object]
 
     def close(self) -> None:
         self.set_progress_handler(None, 0)
@@ -24,9 +22,9 @@ class Handle(sqlite3.Connection):
         if len(self.file.idle) < _KEPT:
             self.file.idle.append(self)
         else:
-            self.end()
+            self.invalidate()
 
-    def end(self) -> None:
+    def invalidate(self) -> None:
         super().close()
 
 
@@ -43,7 +41,7 @@ class SqliteFile:
         with suppress(IndexError):
             # A kept handle would go on reading a file that has been replaced.
             while (handle := self.idle.pop()).stamp != stamp:
-                handle.end()
+                handle.invalidate()
             return handle
         handle = Handle(
             f"{self._path.as_uri()}?mode=ro",
@@ -51,7 +49,7 @@ class SqliteFile:
             isolation_level=None,
             check_same_thread=False,
         )
-        handle.file, handle.stamp, handle.verified = self, stamp, (-1, set())
+        handle.file, handle.stamp, handle.info = self, stamp, {}
         handle.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, _LONGEST_CELL)
         handle.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         handle.execute("PRAGMA query_only = ON")
@@ -60,4 +58,4 @@ class SqliteFile:
     def close(self) -> None:
         with suppress(IndexError):
             while True:
-                self.idle.pop().end()
+                self.idle.pop().invalidate()

@@ -102,7 +102,8 @@ class Scope:
             return found
         if table is None and self.walk.engine == "postgres" and (row := self.find_range(name)):
             return Output(name.name, row.key, self.whole_row(row))
-        hint = "Strings take single quotes." if name.args.get("quoted") else ""
+        quoted = name.args.get("quoted") or name.name.startswith(("‘", "’", "“"))
+        hint = "Strings take plain single quotes." if quoted else ""
         stored = {source.column for each in among for source in each.value.sources}
         known = (each.name for each in among if each.name in stored or _is_sayable(each.name))
         raise unknown("column", name, known, hint)

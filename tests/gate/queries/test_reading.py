@@ -2,7 +2,10 @@
 """Limits, errors, schema changes, templates and the audit."""
 
 import json
+import re
 import sqlite3
+import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -11,7 +14,7 @@ import pytest
 from garim import AccessDenied, DetectorError, PolicyError, QueryFailed, QueryRefused, StoreError
 from garim.gate.entrance import Entrance
 from garim.gate.queries import queries
-from garim.sources.database import Database
+from garim.sources import database
 from garim.store import audit_search
 
 COUNT_TO = "with recursive n(i) as (select 1 union all select i + 1 from n where i < {}) "
@@ -34,11 +37,11 @@ def audit(gate):
 
 def test_the_database_itself_refuses_a_write(engine):
     url = engine.create()
-    database = Database(url)
+    opened = database.Database(url)
     for write in ("delete from contract", "drop table contract"):
-        with pytest.raises(QueryFailed, match="read-only"), database.reading(5) as reader:
+        with pytest.raises(QueryFailed, match="read-only"), opened.reading(5) as reader:
             reader.fetch(write)
-    database.close()
+    opened.close()
     assert engine.direct(url, "select count(*) from contract") == [(3,)]
 
 
@@ -59,6 +62,88 @@ def test_the_row_cap_says_when_it_cut(engine, open_gate):
     cut = session.sql.query("crm", endless, max_rows=99)
     assert (len(cut.rows), cut.truncated, json.loads(cut.text)["truncated"]) == (3, True, True)
     assert session.query("crm", "select 1").rows == [(1,)]
+
+
+def test_a_result_that_is_too_wide_is_cut_too(sqlite, open_gate, monkeypatch):
+    monkeypatch.setattr(database, "BATCH_CHARACTERS", 1000)
+    sql, session = (
+        COUNT_TO.format(900) + "select 'ten wide..' from n",
+        open_gate(sqlite.shared()).session("mina"),
+    )
+    table = session.query("crm", sql)
+    assert (len(table.rows), table.truncated) == (128, True)
+    assert sum(len(batch.rows) for batch in session.sql.stream("crm", sql)) == 900
+
+
+@pytest.mark.parametrize("engine", ["postgresql", "mysql"], indirect=True)
+def test_a_connection_that_the_server_dropped_is_replaced(engine, open_gate):
+    url = engine.create()
+    session, name = open_gate(url).session("mina"), url.rpartition("/")[2]
+    session.query("crm", "select 1")
+    if engine.name == "postgresql":
+        engine.run(
+            url,
+            f"select pg_terminate_backend(pid, 5000) from pg_stat_activity where datname = '{name}' and pid <> pg_backend_pid()",
+        )
+    else:
+        ours = f"select id from information_schema.processlist where db = '{name}' and id <> connection_id()"
+        engine.run(
+            url,
+            ";".join(
+                f"kill {id}" for (id,) in engine.direct(url, f"{ours} order by id desc limit 1")
+            ),
+        )
+    assert session.query("crm", "select count(*) from customer").rows == [(4,)]
+
+
+def test_threads_share_one_connection(engine, open_gate):
+    gate = open_gate(engine.shared(), row_scope={"customer": "agent = :user"})
+
+    def ask(user):
+        return gate.session(user).query("crm", "select min(id), max(name) from customer").rows
+
+    with ThreadPoolExecutor(6) as pool:
+        assert (
+            list(pool.map(ask, ["mina", "joon"] * 9))
+            == [[(1, "[PERSON-1]")], [(2, "[PERSON-1]")]] * 9
+        )
+
+
+def test_a_query_as_people_paste_it_reads_the_same(sqlite, open_gate):
+    session = open_gate(sqlite.shared()).session("mina")
+    assert session.query(
+        "crm", "\ufeff-- 등급\r\nSELECT\xa0GRADE\u3000FROM [Customer] LIMIT 1 ;; \r\n"
+    ).rows == [("A",)]
+    with pytest.raises(QueryRefused, match="plain single quotes"):
+        session.query("crm", "select id from customer where grade = ‘A’")
+
+
+def test_a_search_index_does_not_lead_round_its_table_s_rules(sqlite, open_gate):
+    url = sqlite.create()
+    sqlite.run(
+        url, "create virtual table search using fts5(name, content=customer, content_rowid=id)"
+    )
+    with pytest.raises(QueryRefused, match="cannot be read or followed"):
+        open_gate(url).session("mina").query("crm", "select name from search")
+
+
+@pytest.mark.parametrize("engine", ["postgresql", "mysql"], indirect=True)
+def test_an_account_with_a_password_and_a_view_alone_is_served(engine, open_gate, tmp_path):
+    url, login = engine.create(), f"u{uuid.uuid4().hex[:9]}"
+    secret = "PASSWORD" if engine.name == "postgresql" else "IDENTIFIED BY"
+    account = login if engine.name == "postgresql" else f"{login}@localhost"
+    engine.run(url, f"CREATE USER {account} {secret} 'p@ss'; GRANT SELECT ON v TO {account}")
+    (tmp_path / "password").write_text("\ufeffp@ss\r\n", "utf-8")
+    rules = [
+        *({"match": name, "mode": "token", "kind": "phone"} for name in ("phone", "tel")),
+        {"match": "v.id", "mode": "pass"},
+    ]
+    gate = open_gate(
+        re.sub(r"//\w+@", f"//{login}@", url), password_file=str(tmp_path / "password"), rules=rules
+    )
+    session = gate.session("mina")
+    token = session.mask("01055289147").text
+    assert session.query("crm", f"select id, tel from v where tel = '{token}'").rows == [(2, token)]
 
 
 def test_a_stream_has_no_cap_and_each_batch_is_audited_first(engine, open_gate, monkeypatch):
@@ -96,6 +181,9 @@ def test_a_schema_that_changed_since_it_was_cached_does_not_leak(engine, open_ga
         session.query("crm", sql)
     engine.run(url, "drop view w; create view w as select name as x from customer")
     assert session.query("crm", "select x from w").rows[0] == ("[PERSON-1]",)
+    if engine.name != "sqlite":
+        engine.run(url, "create or replace view w as select phone as x from customer")
+        assert session.query("crm", "select x from w").rows[0] == ("[PHONE-1]",)
     engine.run(url, "drop table t; create view t as select name as x from customer")
     assert session.query("crm", "select x from t").rows[0] == ("[PERSON-1]",)
     engine.run(

@@ -93,11 +93,10 @@ def read(caller: Caller, link: Link, request: Request, max_rows: int) -> MaskedT
     with _refusals_audited(caller, link, request):
         entrance = Entrance(caller, request.path, action="read")
         with started(caller, link, request, link.connection.timeout_seconds) as running:
-            rows = running.reader.take(max_rows + 1)
+            rows = running.reader.take(max_rows)
+            truncated = bool(running.reader.take(1))
     table = _table(entrance, running, request)
-    return table.admit(
-        table.rows(_nulls_hidden(rows[:max_rows], running.plan)), len(rows) > max_rows
-    )
+    return table.admit(table.rows(_nulls_hidden(rows, running.plan)), truncated)
 
 
 def stream(caller: Caller, link: Link, request: Request, size: int) -> Iterator[MaskedTable]:
