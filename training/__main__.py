@@ -58,7 +58,7 @@ def main() -> None:
     weights["sieve"], scores = fit_sieve(everything, cuts > 0, traits)
     # The judge also learns from near misses: in new text, some of their like will pass.
     judged = scores > -1
-    print(f"{np.mean(scores[cuts == 0] > 0):.1%} of other words pass; {judged.sum():,} are judged")
+    print(f"{judged.sum():,} words reach the judge")
     passed = rows(Lookup(JUDGE, len(traits) - 1), judged)
     weights |= fit_judge(passed, cuts[judged], joins[judged], traits, args.epochs)
 

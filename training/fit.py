@@ -15,6 +15,8 @@ WIDTH, HIDDEN = 48, 32
 SIEVE_RECALL = 0.995
 
 _BATCH = 2048
+# Log-odds. Words that pass by less are a third of the judge's work, and it refuses nearly all.
+_SIEVE_MARGIN = 0.75
 _ROW_STEP = 1 / 64
 _DENSE_STEP = 1 / 256
 
@@ -69,7 +71,7 @@ def _whole(weight: Tensor, step: float, dtype: type) -> NDArray:
 
 
 def fit_sieve(rows: NDArray, named: NDArray, traits: NDArray) -> tuple[NDArray, NDArray]:
-    """Return the sieve's weights, and its log-odds for each word, where above 0 passes."""
+    """Return the sieve's weights, and by what log-odds each word clears `SIEVE_RECALL`."""
     model, inputs, truth = Rows(SIEVE, traits, 1), torch.tensor(rows), torch.tensor(named).float()
     forget = _forgetting(SIEVE, 0.1, 0.01)
 
@@ -83,7 +85,7 @@ def fit_sieve(rows: NDArray, named: NDArray, traits: NDArray) -> tuple[NDArray, 
         scores = model(inputs)[:, 0].numpy()
         threshold = float(np.quantile(scores[named], 1 - SIEVE_RECALL))
         # Every word has exactly one row of the second clue, so that block can carry the threshold.
-        model.weight.split(model.sizes)[1].sub_(threshold)
+        model.weight.split(model.sizes)[1].sub_(threshold + _SIEVE_MARGIN)
     return _whole(model.weight, _ROW_STEP, np.int16), scores - threshold
 
 

@@ -58,23 +58,27 @@ class Prefixes:
         self._initials = frozenset(ord(key[0]) for key in keys)
         self.longest = max(map(len, keys), default=0)
 
-    def __getitem__(self, number: int) -> str:
-        return self._joined[self._bounds[number] : self._bounds[number + 1]]
-
-    def __len__(self) -> int:
-        return len(self._bounds) - 1
-
     def open_tail(self, text: str) -> int:
         """Return where the longest tail of `text` that could grow into a key starts."""
         endings = _completions(text[-1]) if text else []
         for start in range(max(len(text) - self.longest, 0), len(text)):
             if ord(text[start]) in self._initials or start == len(text) - 1:
                 head = text[start:-1]
-                for first, last in endings:
-                    number = bisect_left(self, head + first)
-                    if number < len(self) and self[number][: len(head) + 1] <= head + last:
-                        return start
+                if any(self._begins_key(head + first, head + last) for first, last in endings):
+                    return start
         return len(text)
+
+    def _begins_key(self, lowest: str, highest: str) -> bool:
+        """Say whether some key begins with a string from `lowest` to `highest`."""
+        joined, bounds, size = self._joined, self._bounds, len(lowest)
+
+        def beginning(number: int) -> str:
+            start = bounds[number]
+            return joined[start : min(start + size, bounds[number + 1])]
+
+        numbers = range(len(bounds) - 1)
+        number = bisect_left(numbers, lowest, key=beginning)
+        return number in numbers and beginning(number) <= highest
 
 
 def _completions(char: str) -> list[tuple[str, str]]:

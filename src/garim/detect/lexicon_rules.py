@@ -177,7 +177,7 @@ def spaced_korean_name(text: str, start: int, end: int) -> bool:
 
 def latin_name(text: str, start: int, end: int) -> bool:
     """Several Latin words: a name on word boundaries, in any case."""
-    return not (_is_latin(text[max(start - 1, 0) : start]) or _is_latin(text[end : end + 1]))
+    return not (_is_latin(text[end : end + 1]) or (start and _is_latin(text[start - 1])))
 
 
 def latin_word_name(text: str, start: int, end: int) -> bool:

@@ -92,6 +92,10 @@ def test_a_name_is_found_once_where_a_long_text_is_cut_into_pages(shift):
     assert marked(unmarked(case)) == case
 
 
+def test_a_word_too_long_for_a_name_is_not_one():
+    assert find_names("Name: " + "Mc" * 500) == []
+
+
 TEXTS = st.lists(
     st.one_of(st.sampled_from(unmarked(" ".join(CASES)).split()), st.text(max_size=3)), max_size=8
 ).map(" ".join)

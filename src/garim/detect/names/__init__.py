@@ -1,7 +1,8 @@
 """Finds people's names that no dictionary lists, with a small model that ships in the package."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from garim.detect.fold import fold
 from garim.detect.span import Span
@@ -9,14 +10,19 @@ from garim.detect.span import Span
 _LETTER = re.compile(r"[^\W\d_]")
 
 
+@cache
+def _load_finder() -> Callable[[str], list[Span]]:
+    from garim.detect.names.finder import names_in  # It loads numpy, which is slow to import.
+
+    return names_in
+
+
 def find_names(text: str) -> list[Span]:
     """Return the names in `text`, sorted and disjoint, each without its particle or title."""
     if not _LETTER.search(text):
         return []
-    from garim.detect.names.finder import names_in  # It loads numpy, which is slow to import.
-
     folded = fold(text)
-    return folded.unfold(names_in(folded.text))
+    return folded.unfold(_load_finder()(folded.text))
 
 
 def find_names_in_each(texts: Sequence[str]) -> dict[int, list[Span]]:

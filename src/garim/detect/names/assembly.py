@@ -24,6 +24,7 @@ _WORD_AFTER_SURNAME = lazy(r"[ ○*O]{0,3}(?:\(?[0-9]+\)? ?)?(\w+)")
 # Table1 and itemArray, but not MinSu or McKay.
 _IDENTIFIER = lazy(r"[A-Za-z]+[0-9]|[a-z]+[A-Z][A-Za-z]*\W?")
 _TOKEN_NUMBER = lazy(r"\w{0,20}-[0-9]{1,12}\\?\]")
+_LONGEST_WORD, _LONGEST_NAME = 40, 80
 _FEW_NAMES = 16
 
 
@@ -37,23 +38,28 @@ def _accepted(text: str, start: int, end: int, score: float, beside_name: bool) 
         usual = size == 3 and text[start] in _SURNAMES
         if score > (_USUAL_SHAPE if usual else _ALONE if is_hangul(text[start]) else 0):
             return True
-        return score > _INTRODUCED and (beside_name or introduced(text, start, end))
+        return beside_name or introduced(text, start, end)
     # Nearly every surname is also a word, so alone it needs a title: 김 씨, 이 회장, 박모.
     following = _WORD_AFTER_SURNAME.match(text, end)
     titled = following and (following[1][0] == "모" or title_of(following[1]))
-    return score > _INTRODUCED and bool(titled) and is_hangul(text[start])
+    return bool(titled) and is_hangul(text[start])
 
 
 def assemble(text: str, parts: Iterable[Part]) -> list[Span]:
     """Return the names that `parts` make up, in order."""
     joined: list[tuple[int, int, float]] = []
     for start, end, score, joins in parts:
-        if joins and joined and text[joined[-1][1] : start] in _JOINTS:
+        if end - start > _LONGEST_WORD:
+            continue
+        short = joined and end - joined[-1][0] <= _LONGEST_NAME
+        if joins and short and text[joined[-1][1] : start] in _JOINTS:
             start, _, best = joined.pop()
             score = max(score, best)
         joined.append((start, end, score))
     names = []
     for number, (start, end, score) in enumerate(joined):
+        if score <= _INTRODUCED:
+            continue
         beside_name = score <= _ALONE and any(
             odds > _ALONE and text[min(end, stop) : max(start, first)] in _LIST_MARKS
             for first, stop, odds in joined[max(number - 1, 0) : number + 2]
@@ -74,10 +80,10 @@ def with_repeats(text: str, found: list[Span]) -> list[Span]:
                 if len(word) > 2 and word.istitle() and word.isalpha():
                     uses[word] = uses.get(word, 0) + 1
     many = len(uses) > _FEW_NAMES
-    names = [name for name in uses if many or text.count(name) > uses[name]]
-    rules = {key: rule for key in map(comparable, names) if (rule := rule_for("person", key))}
-    if not rules:
+    names = [name for name in uses if len(name) > 1 and (many or text.count(name) > uses[name])]
+    if not names:
         return found
+    rules = {key: rule for key in map(comparable, names) if (rule := rule_for("person", key))}
     stands = list(rules.values())
     places = {start: end for start, end, _ in found}
     for number, start, end in Finder(list(rules), range(len(rules))).find(text):

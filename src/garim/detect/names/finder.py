@@ -14,7 +14,8 @@ from garim.detect.span import Span, new_span
 def names_in(text: str) -> list[Span]:
     """Return the names in one text."""
     parts = shipped_network().parts(text, POSSIBLE)
-    return with_repeats(text, assemble(text, parts)) if parts else []
+    found = assemble(text, parts) if parts else []
+    return with_repeats(text, found) if found else found
 
 
 def names_in_each(texts: Sequence[str]) -> dict[int, list[Span]]:

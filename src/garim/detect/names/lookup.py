@@ -1,6 +1,7 @@
 """Turns clues into the numbers of rows of weights, through one hash table."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,8 @@ SLOT_BITS = 22
 SLOT_SHIFT = 64 - SLOT_BITS
 VACANT = 0xFFFF
 
+_SLOT_SHIFT = np.array(SLOT_SHIFT)  # numpy converts a Python number anew on every call.
+_SMALL = 1024
 _OWNERS = (*SIEVE, *JUDGE)
 
 
@@ -30,29 +33,55 @@ def salt(clue: Clue) -> int:
     return ((odd << shift) + (1 << 63)) % (1 << 64) - (1 << 63)
 
 
+class _Constants(NamedTuple):
+    """What is fixed about each clue (the last axis but one), for each word (the last)."""
+
+    runs: Integers
+    shifts: Integers
+    salts: Integers
+    unknown: NDArray[np.uint32]
+    firsts: NDArray[np.uint32]
+
+
 class Lookup:
     """Each clue owns a block of rows: one for each entry of its vocabulary, then "unknown"."""
 
     def __init__(self, clues: Sequence[Clue], trait_sets: int) -> None:
         edges = np.array([[clue.start for clue in clues], [clue.end for clue in clues]])
-        self._runs, self._shifts = edges[..., :1].copy(), edges[..., 1:].copy()
-        self._salts = np.array([[salt(clue)] for clue in clues])
         known = [trait_sets if clue.vocabulary < 0 else clue.vocabulary for clue in clues]
-        self._unknown = np.array(known, np.uint32)[:, None]
         self.blocks = np.cumsum([0, *(size + 1 for size in known)])
-        self._firsts = self.blocks[:-1, None]
+        self._columns = _Constants(
+            edges[..., :1].copy(),
+            edges[..., 1:].copy(),
+            np.array([[salt(clue)] for clue in clues]),
+            np.array(known, np.uint32)[:, None],
+            self.blocks[:-1, None].astype(np.uint32),
+        )
+        self._few = _SMALL // len(clues)
+        self._spread: dict[int, _Constants] = {}
+
+    def _constants(self, words: int) -> _Constants:
+        """For a few words, broadcasting costs more than the arithmetic, so it is done ahead."""
+        if words > self._few:
+            return self._columns
+        if words not in self._spread:
+            self._spread[words] = _Constants(*(each.repeat(words, -1) for each in self._columns))
+        return self._spread[words]
 
     def keys(self, page: Page, words: Integers) -> Integers:
         """Return a key for each clue (the first axis) and word (the second)."""
-        edges = page.bounds.take(self._runs + words)
-        edges += self._shifts
+        runs, shifts, salts, _, _ = self._constants(len(words))
+        edges = page.bounds.take(runs + words)
+        edges += shifts
         keys = page.hashes(edges)
-        keys *= self._salts
+        keys *= salts
         return keys
 
-    def rows(self, table: Table, keys: Integers) -> Integers:
+    def rows(self, table: Table, keys: Integers) -> NDArray[np.uint32]:
         """Return the row for each key."""
-        entries = table.take(keys >> SLOT_SHIFT)
+        _, _, _, unknown, firsts = self._constants(keys.shape[1])
+        entries = table.take(keys >> _SLOT_SHIFT)
         entries ^= keys.astype(np.uint32)
-        rows: Integers = np.minimum(entries, self._unknown) + self._firsts
+        rows: NDArray[np.uint32] = np.minimum(entries, unknown)
+        rows += firsts
         return rows

@@ -24,7 +24,7 @@ WEIGHTS = Path(__file__).parent / "weights" / "model.npz"
 
 _BATCH = 64
 _CONTEXT = 256
-_ZERO = np.zeros(())
+_ZERO, _NOUGHT = np.array(0.0), np.array(0)
 
 
 def unpack_table(weights: Weights) -> Table:
@@ -59,7 +59,9 @@ class Network:
         trait_sets = len(weights["traits"]) - 1
         self._table = unpack_table(weights)
         self._sieve, self._judge = Lookup(SIEVE, trait_sets), Lookup(JUDGE, trait_sets)
-        self._sieve_rows = _unpack_rows(SIEVE, weights["sieve"], weights["traits"]).ravel()
+        self._sieve_rows = (
+            _unpack_rows(SIEVE, weights["sieve"], weights["traits"]).ravel().astype(int)
+        )
         self._judge_rows = _unpack_rows(JUDGE, weights["judge"], weights["traits"])
         self._hidden = weights["hidden"].astype(np.float64)
         self._output = weights["output"] / weights["unit"]  # A power of two, so nothing rounds.
@@ -79,7 +81,7 @@ class Network:
     def _parts_of_page(self, text: str, origin: int, floor: float) -> list[Part]:
         page = read_page(text)
         rows = self._sieve.rows(self._table, self._sieve.keys(page, page.words))
-        words = page.words[np.add.reduce(self._sieve_rows.take(rows), 0, np.int16) > 0]
+        words = page.words[np.add.reduce(self._sieve_rows.take(rows)) > _NOUGHT]
         if not len(words):
             return []
         rows = self._judge.rows(self._table, self._judge.keys(page, words))
@@ -87,20 +89,17 @@ class Network:
         # Row by row, vecmat stays on this thread too.
         layer = np.vecmat(np.maximum(layer, _ZERO), self._hidden)
         scores = np.vecmat(np.maximum(layer, _ZERO), self._output)
-        likely = (scores[:, 0] > floor).nonzero()[0]
-        if not len(likely):
+        odds = scores[:, 0].tolist()
+        if max(odds) <= floor:
             return []
-        scores = scores.take(likely, 0)
         edge, origin, parts = page.bounds.item, origin - ORIGIN, []
-        for word, (score, joins), cut in zip(
-            words.take(likely).tolist(),
-            scores[:, :2].tolist(),
-            scores[:, 2:].argmax(1).tolist(),
-            strict=True,
-        ):
-            whole = range(origin + edge(word), origin + edge(word + 1))
-            name = whole[CUTS[cut]] or whole
-            parts.append((name.start, name.stop, score, joins > 0))
+        cuts = scores[:, 2:].argmax(1)
+        for number, score in enumerate(odds):
+            if score > floor:
+                word = words.item(number)
+                whole = range(origin + edge(word), origin + edge(word + 1))
+                name = whole[CUTS[cuts.item(number)]] or whole
+                parts.append((name.start, name.stop, score, scores.item(number, 1) > 0))
         return parts
 
 
