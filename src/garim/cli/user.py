@@ -1,30 +1,26 @@
-"""`garim user`: API keys."""
+"""`garim user`: API keys and console logins."""
 
 from typing import Annotated
 
 import typer
 
-from garim.cli.options import Config, open_session
-from garim.errors import InputRefused
+from garim.cli.options import Config, open_gate, open_operator, open_session
 
-app = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
+app = typer.Typer(help="API keys, and links for the console's login.", no_args_is_help=True)
 
 
 @app.command()
 def key(user: Annotated[str, typer.Argument(help="Whose key.")], config: Config = None) -> None:
     """Print a new API key for the proxy and the MCP gateway. It can never approve a call."""
-    from garim.store import api_keys
+    from garim.gate.api_keys import new_key
 
     with open_session(config, user, None, needs_policy=True) as session:
-        caller, id = session.caller, api_keys.new_key_id()
-        event = caller.event("account", "changed", detail={"key_created": id})
-        print(api_keys.create(caller.gate.store, id, user, event))
+        print(new_key(session.caller))
 
 
 @app.command()
 def keys(config: Config = None) -> None:
     """List the keys by id."""
-    from garim.cli.options import open_gate
     from garim.store import api_keys
 
     with open_gate(config, needs_policy=True) as gate:
@@ -35,10 +31,26 @@ def keys(config: Config = None) -> None:
 @app.command()
 def revoke(id: Annotated[str, typer.Argument(help="The key's id.")], config: Config = None) -> None:
     """Revoke a key at once."""
-    from garim.cli.options import open_operator
-    from garim.store import api_keys
+    from garim.gate.api_keys import revoke_key
 
     with open_operator(config, None) as caller:
-        event = caller.event("account", "changed", detail={"key_revoked": id})
-        if not api_keys.revoke(caller.gate.store, id, event):
-            raise InputRefused("no key has that id; see: garim user keys")
+        revoke_key(caller, id, anyones=True)
+
+
+@app.command()
+def invite(
+    user: Annotated[str, typer.Argument(help="Who is to log in.")],
+    url: Annotated[
+        str | None,
+        typer.Option(
+            help="The console's address.", show_default="console.url, or http://127.0.0.1:8400"
+        ),
+    ] = None,
+    config: Config = None,
+) -> None:
+    """Print a one-time link with which a user sets, or resets, their console password."""
+    from garim.gate.accounts import Accounts, welcome_link
+
+    with open_gate(config, needs_policy=True) as gate:
+        origin = url or gate.policy.console.url or "http://127.0.0.1:8400"
+        print(welcome_link(origin, Accounts(gate, via="cli").invite(user)))

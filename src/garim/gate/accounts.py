@@ -151,7 +151,7 @@ class Accounts:
 
     def _check_password(self, user: str, password: str) -> None:
         policy, store = self.gate.policy, self.gate.store
-        # The tightest limit is on the pair, so that a stranger elsewhere cannot easily lock one out.
+        # The tightest limit is on the pair, so that a stranger cannot easily lock a user out.
         limits = {
             store.digest("attempts", user, self.client): 5,
             store.digest("attempts by user", user): 25,
@@ -190,6 +190,10 @@ class Accounts:
 
     def _audit(self, transaction: Transaction, by: Caller, action: str, **detail: object) -> None:
         self.gate.store.audit.append_within(transaction, by.event("account", action, None, detail))
+
+
+def welcome_link(origin: str, secret: str) -> str:
+    return f"{origin.rstrip('/')}/welcome/{secret}"
 
 
 def may_invite(by: Caller, user: str) -> bool:

@@ -49,7 +49,7 @@ class Oidc(Section):
     roles_claim: str = "groups"
     roles: dict[str, tuple[RoleName, ...]] = Field(min_length=1)
     """The roles that each value of `roles_claim` gives. Whoever gets none cannot log in."""
-    attributes: dict[str, str] = {}
+    attributes: dict[str, str] = Field(default_factory=dict)
     """The claim that each attribute is read from."""
 
     @field_validator("roles", mode="before")
@@ -60,8 +60,15 @@ class Oidc(Section):
         return {group: [r] if isinstance(r, str) else r for group, r in roles.items()}
 
 
+class PublicSources(Section):
+    """The sources that hold no customer data. A tool is named whole, or by a glob."""
+
+    connections: tuple[ConnectionName, ...] = ()
+    tools: tuple[str, ...] = ()
+
+
 class ConsoleSettings(Section):
-    """How people log in to the console."""
+    """How people log in to the console, and what its assistants may treat as public."""
 
     url: Annotated[Expanded, AfterValidator(_origin)] | None = None
     """The address that people open, where it is not the server's own."""
@@ -69,6 +76,7 @@ class ConsoleSettings(Section):
     oidc: Oidc | None = None
     login_hours: float = Field(12, gt=0, le=24 * 90)
     idle_minutes: float = Field(60, ge=2, le=60 * 24 * 90)
+    public_sources: PublicSources = PublicSources()
 
     @model_validator(mode="after")
     def _some_way_in(self) -> Self:

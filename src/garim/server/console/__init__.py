@@ -7,23 +7,17 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from garim.gate.gate import Gate
-from garim.server.console import admin, login
+from garim.server.console import account, admin, approvals, chat, login, sso
 from garim.server.console.rendering import static_files
-from garim.server.console.routing import HEADERS, page
+from garim.server.console.routing import HEADERS
 from garim.server.part import Part
 
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 def part(gate: Gate) -> Part:
-    return Part(
-        [
-            Route("/static/{name}", _static),
-            page(gate, "GET /", lambda visit: visit.render("base.html"), who="user"),
-            *login.routes(gate),
-            *admin.routes(gate),
-        ]
-    )
+    areas = (login, sso, account, chat, approvals, admin)
+    return Part([Route("/static/{name}", _static), *(r for a in areas for r in a.routes(gate))])
 
 
 async def _static(request: Request) -> Response:

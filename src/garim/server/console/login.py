@@ -10,6 +10,7 @@ from garim.gate.accounts import (
     Accounts,
     TooManyAttempts,
     WeakPassword,
+    welcome_link,
 )
 from garim.gate.gate import Gate
 from garim.server.console.routing import page
@@ -25,10 +26,6 @@ def routes(gate: Gate) -> list[Route]:
         page(gate, "POST /welcome/{secret}", accept, who="anyone"),
         page(gate, "POST /language", choose_language, who="anyone"),
     ]
-
-
-def welcome_link(origin: str, secret: str) -> str:
-    return f"{origin}/welcome/{secret}"
 
 
 def first_link(gate: Gate, url: str) -> str | None:

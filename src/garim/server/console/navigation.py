@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from garim.gate.tools import Approvals
 from garim.server.console.visit import Visit
 
 
@@ -16,7 +17,7 @@ class Entry(NamedTuple):
 def navigation(visit: Visit) -> list[Entry]:
     entries = [
         Entry("chat"),
-        Entry("approvals"),
+        Entry("approvals", sum(held.may_decide for held in Approvals(visit.caller).list())),
         Entry("playbooks"),
         Entry("notifications"),
         *(Entry(name, admin=True) for name in ("rules", "audit", "people")),

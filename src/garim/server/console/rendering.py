@@ -1,14 +1,19 @@
 """Templates and static files. Everything that a template prints is escaped."""
 
 import hashlib
+import re
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 _FOLDERS = (Path(__file__).parent, Path(__file__).parent / "admin")
+_INVISIBLE = re.compile(
+    r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f"
+    r"\u202a-\u202e\u2060-\u206f\u3164\ud800-\udfff\ufe00-\ufe0e\ufeff\uffa0\U000e0000-\U000e01ef]"
+)
 
 
 @cache
@@ -34,6 +39,14 @@ def when(moment: datetime | float, seconds: bool = False) -> Markup:
     )
 
 
+def legible(text: str) -> Markup:
+    """Spell out each character that shows as nothing, or that reorders the text round it."""
+    spelled = _INVISIBLE.sub(
+        lambda found: f'<span class="invisible">U+{ord(found[0]):04X}</span>', str(escape(text))
+    )
+    return Markup(spelled)
+
+
 def icon(name: str) -> Markup:
     """Draw one of the symbols in `icons.svg`."""
     return Markup('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>').format(
@@ -52,5 +65,5 @@ def templates() -> Environment:
         auto_reload=False,
     )
     environment.globals.update(static=static_url, icon=icon)
-    environment.filters["when"] = when
+    environment.filters.update(when=when, legible=legible)
     return environment

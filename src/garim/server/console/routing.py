@@ -15,6 +15,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from garim.errors import AccessDenied, GarimError, InputRefused, StoreError
+from garim.gate.conversations import NoSuchConversation
 from garim.gate.gate import Gate
 from garim.server.console.visit import Visit
 
@@ -62,8 +63,8 @@ def page(gate: Gate, route: str, handler: Handler, *, who: Who) -> Route:
 
 def refusal(visit: Visit, error: GarimError | HTTPException) -> Response:
     """Answer with the error page, or with JSON to a script."""
-    if isinstance(error, HTTPException):
-        status, detail = error.status_code, ""
+    if isinstance(error, HTTPException | NoSuchConversation):
+        status, detail = getattr(error, "status_code", 404), ""
     else:
         kinds = ((AccessDenied, 403), (StoreError, 503))
         status, detail = next((s for k, s in kinds if isinstance(error, k)), 400), str(error)

@@ -91,6 +91,9 @@ class Visit:
         value = self.form.get(name)
         return value if isinstance(value, str) else ""
 
+    def fields(self, name: str) -> list[str]:
+        return [value for value in self.form.getlist(name) if isinstance(value, str)]
+
     def cookie(self, name: str) -> str | None:
         return self.request.cookies.get(self._cookie_name(name))
 

@@ -1,0 +1,111 @@
+"""One's own account, and the administrator's list of people."""
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from garim.errors import AccessDenied
+from garim.gate.accounts import (
+    INVITATION_HOURS,
+    MIN_PASSWORD,
+    WeakPassword,
+    may_invite,
+    welcome_link,
+)
+from garim.gate.api_keys import new_key, revoke_key
+from garim.gate.gate import Gate
+from garim.gate.people import everyone
+from garim.kinds import VALUE
+from garim.policy.rights import Identity, is_admin, revealed
+from garim.server.console.login import password_problem
+from garim.server.console.routing import page
+from garim.server.console.visit import Visit
+from garim.store import api_keys
+
+
+def routes(gate: Gate) -> list[Route]:
+    return [
+        page(gate, "GET /account", show_account, who="user"),
+        page(gate, "POST /account/password", change_password, who="user"),
+        page(gate, "POST /account/keys", make_key, who="user"),
+        page(gate, "POST /account/keys/revoke", revoke_own_key, who="user"),
+        page(gate, "GET /people", show_people, who="admin"),
+        page(gate, "POST /people/invite", invite, who="admin"),
+        page(gate, "POST /people/logout", end_logins, who="admin"),
+        page(gate, "POST /people/keys/revoke", revoke_any_key, who="admin"),
+    ]
+
+
+def show_account(
+    visit: Visit, status: int = 200, problem: str | None = None, key: str | None = None
+) -> Response:
+    me = visit.caller.identity
+    return visit.render(
+        "account.html",
+        status,
+        kinds=_kinds(visit, me),
+        local=me.id in visit.gate.policy.users,
+        keys=api_keys.listed(visit.gate.store, me.id),
+        key=key,
+        problem=problem,
+        least=MIN_PASSWORD,
+    )
+
+
+def change_password(visit: Visit) -> Response:
+    user, new = visit.caller.identity.id, visit.field("password")
+    if new != visit.field("again"):
+        return show_account(visit, 400, visit.t("login.differ"))
+    try:
+        visit.secret = visit.accounts.change_password(user, visit.field("current"), new)
+    except (AccessDenied, WeakPassword) as error:
+        return show_account(visit, *password_problem(visit, error))
+    return visit.redirect("/account", "login.password_done")
+
+
+def make_key(visit: Visit) -> Response:
+    return show_account(visit, key=new_key(visit.caller))
+
+
+def revoke_own_key(visit: Visit) -> Response:
+    revoke_key(visit.caller, visit.field("id"), anyones=False)
+    return visit.redirect("/account", "account.revoke_done")
+
+
+def show_people(visit: Visit, link: str | None = None) -> Response:
+    policy, with_password = visit.gate.policy, visit.accounts.with_password()
+    people = [
+        {
+            "who": person,
+            "admin": is_admin(policy, person),
+            "kinds": _kinds(visit, person),
+            "login": "sso"
+            if person.id not in policy.users
+            else "password"
+            if person.id in with_password
+            else "none",
+            "invitable": may_invite(visit.caller, person.id),
+        }
+        for person in everyone(visit.gate)
+    ]
+    keys = api_keys.listed(visit.gate.store)
+    return visit.render("people.html", people=people, keys=keys, link=link, hours=INVITATION_HOURS)
+
+
+def invite(visit: Visit) -> Response:
+    secret = visit.accounts.invite(visit.field("user"), by=visit.caller)
+    return show_people(visit, welcome_link(visit.origin, secret))
+
+
+def end_logins(visit: Visit) -> Response:
+    visit.accounts.log_out_everywhere(visit.field("user"), visit.caller)
+    return visit.redirect("/people", "people.logout_done")
+
+
+def revoke_any_key(visit: Visit) -> Response:
+    revoke_key(visit.caller, visit.field("id"), anyones=True)
+    return visit.redirect("/people", "account.revoke_done")
+
+
+def _kinds(visit: Visit, person: Identity) -> list[str]:
+    rights = revealed(visit.gate.policy, person) - {VALUE.name}
+    return [visit.kind(name) for name in visit.gate.policy.kinds if name in rights]

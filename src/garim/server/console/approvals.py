@@ -1,0 +1,73 @@
+"""The inbox of held calls."""
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.routing import Route
+
+from garim.errors import ApprovalError
+from garim.gate.conversations.dialogue import follow_decision, is_chat
+from garim.gate.gate import Gate
+from garim.gate.people import everyone
+from garim.gate.tools import Approval, Approvals
+from garim.server.console.routing import page
+from garim.server.console.visit import Visit
+
+_DECIDED = ("approved", "sending", "sent", "failed", "unknown", "rejected", "expired")
+_WITH_CONTENT = ("pending", "approved")
+
+
+def routes(gate: Gate) -> list[Route]:
+    return [
+        page(gate, "GET /approvals", show_inbox, who="user"),
+        page(gate, "GET /approvals/{id}", show, who="user"),
+        page(gate, "POST /approvals/{id}/approve", approve, who="user"),
+        page(gate, "POST /approvals/{id}/reject", reject, who="user"),
+        page(gate, "POST /approvals/{id}/files/{number:int}", download, who="user"),
+    ]
+
+
+def show_inbox(visit: Visit) -> Response:
+    past = "past" in visit.request.query_params
+    approvals = Approvals(visit.caller).list(_DECIDED if past else ("pending",))
+    return visit.render("approvals.html", approvals=approvals, past=past)
+
+
+def show(visit: Visit) -> Response:
+    approval, caller = _approval(visit), visit.caller
+    lacking = sorted(approval.kinds - caller.revealed)
+    visible = not lacking and approval.state in _WITH_CONTENT
+    return visit.render(
+        "approval.html",
+        approval=approval,
+        preview=Approvals(caller).show(approval.id) if visible else None,
+        lacking=[visit.kind(name) for name in lacking],
+        names={person.id: person.name for person in everyone(visit.gate)},
+        own=approval.owner == caller.identity.id,
+        chat=is_chat(visit.gate, approval),
+    )
+
+
+def approve(visit: Visit) -> Response:
+    approval = Approvals(visit.caller).approve(_approval(visit).id, visit.field("reason"))
+    follow_decision(visit.caller, approval)
+    return visit.redirect(f"/approvals/{approval.id}")
+
+
+def reject(visit: Visit) -> Response:
+    approval = Approvals(visit.caller).reject(_approval(visit).id, visit.field("reason"))
+    follow_decision(visit.caller, approval)
+    return visit.redirect(f"/approvals/{approval.id}")
+
+
+def download(visit: Visit) -> Response:
+    attachments = Approvals(visit.caller).show(_approval(visit).id).attachments
+    if (number := visit.request.path_params["number"]) >= len(attachments):
+        raise HTTPException(404)
+    return visit.download(attachments[number].name, attachments[number].data)
+
+
+def _approval(visit: Visit) -> Approval:
+    try:
+        return Approvals(visit.caller).get(visit.request.path_params["id"])
+    except ApprovalError:
+        raise HTTPException(404) from None

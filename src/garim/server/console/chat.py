@@ -1,0 +1,129 @@
+"""The assistant's pages."""
+
+from collections.abc import Callable
+from functools import partial
+
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from garim.assistant import SCRIPTED_MODEL
+from garim.gate.conversations import Dialogue, Offer, Reading, listed, offers
+from garim.gate.conversations.dialogue import Upload
+from garim.gate.gate import Gate
+from garim.gate.people import everyone
+from garim.server.console.answering import Answering
+from garim.server.console.routing import page
+from garim.server.console.transcript import entries
+from garim.server.console.visit import Visit
+
+_RECENT = 12
+_LISTED = 500
+
+
+def routes(gate: Gate) -> list[Route]:
+    handlers: dict[str, Callable[[Visit], Response]] = {
+        "GET /": lambda visit: visit.redirect("/chat"),
+        "GET /chat": show_start,
+        "POST /chat": start,
+        "GET /chat/all": show_all,
+        "GET /chat/{id}": partial(show, as_model=False),
+        "GET /chat/{id}/model": partial(show, as_model=True),
+        "POST /chat/{id}": go_on,
+        "POST /chat/{id}/reveal": reveal,
+        "POST /chat/{id}/files/{number:int}": download,
+        "POST /chat/{id}/send": send_approved,
+        "POST /chat/{id}/share": share,
+        "POST /chat/{id}/delete": delete,
+    }
+    return [page(gate, route, handler, who="user") for route, handler in handlers.items()]
+
+
+def show_start(visit: Visit) -> Response:
+    offered = offers(visit.caller)
+    name = visit.request.query_params.get("assistant", next(iter(offered), None))
+    if offered and name not in offered:
+        raise HTTPException(404)
+    offer = offered.get(name or "")
+    return _render(visit, "chat_start.html", offer, offers=list(offered.values()))
+
+
+def show_all(visit: Visit) -> Response:
+    own, shared = listed(visit.caller, _LISTED)
+    return _render(visit, "chat_all.html", None, own=own, shared=shared, names=_names(visit))
+
+
+def show(visit: Visit, as_model: bool) -> Response:
+    reading = _reading(visit)
+    return _render(
+        visit,
+        "chat_model.html" if as_model else "chat.html",
+        offers(reading.owner).get(reading.heading.assistant),
+        reading=reading,
+        entries=entries(visit, reading, as_model),
+        names=_names(visit),
+        viewers=reading.viewers() if reading.owned else (),
+    )
+
+
+def start(visit: Visit) -> Response:
+    arguments = {
+        name.removeprefix("record."): visit.field(name).strip()
+        for name in visit.form
+        if name.startswith("record.") and visit.field(name).strip()
+    }
+    text, uploads = _message(visit)
+    dialogue = Dialogue.start(visit.caller, visit.field("assistant"), text, uploads, arguments)
+    return Answering(visit, dialogue)
+
+
+def go_on(visit: Visit) -> Response:
+    return Answering(visit, Dialogue.resume(_reading(visit), *_message(visit)))
+
+
+def reveal(visit: Visit) -> Response:
+    return JSONResponse(_reading(visit).reveal(visit.fields("token")))
+
+
+def download(visit: Visit) -> Response:
+    file = _reading(visit).file(visit.request.path_params["number"])
+    return visit.download(file.name, file.data)
+
+
+def send_approved(visit: Visit) -> Response:
+    reading = _reading(visit)
+    Dialogue.of(reading).settle()
+    return visit.redirect(f"/chat/{reading.heading.id}")
+
+
+def share(visit: Visit) -> Response:
+    reading = _reading(visit)
+    reading.share(visit.fields("viewer"))
+    return visit.redirect(f"/chat/{reading.heading.id}", "chat.share_done")
+
+
+def delete(visit: Visit) -> Response:
+    _reading(visit).delete()
+    return visit.redirect("/chat", "chat.delete_done")
+
+
+def _reading(visit: Visit) -> Reading:
+    return Reading.open(visit.caller, visit.request.path_params["id"])
+
+
+def _message(visit: Visit) -> tuple[str, list[Upload]]:
+    files = [f for f in visit.form.getlist("file") if isinstance(f, UploadFile) and f.filename]
+    # A browser sends every line break as CRLF.
+    text = visit.field("text").replace("\r\n", "\n")
+    return text, [Upload(file.filename or "", file.file.read()) for file in files]
+
+
+def _names(visit: Visit) -> dict[str, str]:
+    return {person.id: person.name for person in everyone(visit.gate)}
+
+
+def _render(visit: Visit, template: str, offer: Offer | None, **context: object) -> Response:
+    scripted = bool(offer and offer.route and offer.route.provider_name == SCRIPTED_MODEL)
+    recent = listed(visit.caller, _RECENT)
+    return visit.render(template, 200, offer=offer, scripted=scripted, recent=recent, **context)
