@@ -56,9 +56,8 @@ def page(
     return [found[seq] for seq in sorted(found, reverse=newest)[:limit]]
 
 
-def rows(database: Database, wanted: Filter) -> Iterator[Row]:
+def rows(database: Database, wanted: Filter, after: int | None = None) -> Iterator[Row]:
     """Yield every matching row, oldest first, in bounded memory."""
-    after = None
     while found := page(database, wanted, 500, after, newest=False):
         yield from found
         after = found[-1].seq
