@@ -13,6 +13,7 @@ from garim.policy.fields import Expanded, KindName, RoleName, Section
 Api = Literal["openai", "anthropic"]
 
 _PUBLIC = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com/v1"}
+_MODEL_NAME = re.compile(r"(?=.*[A-Za-z])(?!.*@.*\.)[\w./:@+=~\\-]{1,300}", re.ASCII)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -86,6 +87,11 @@ class Route(NamedTuple):
     name: str
     model: Model
     provider_name: str
+
+
+def is_model_name(name: str) -> bool:
+    """Say whether `name` is made like the names that providers give, and can go to one unmasked."""
+    return _MODEL_NAME.fullmatch(name) is not None
 
 
 def route(

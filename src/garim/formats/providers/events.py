@@ -50,7 +50,7 @@ class EventReader:
 
 
 def json_object(data: bytes) -> Json | None:
-    """Return the object that `data` spells. The parser's error is dropped, since it holds `data`."""
+    """Return the object that `data` spells. The parser's error, which holds `data`, is dropped."""
     try:
         value = orjson.loads(data)
     except orjson.JSONDecodeError:

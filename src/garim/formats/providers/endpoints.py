@@ -1,0 +1,166 @@
+"""The endpoints that the proxy serves, one row each, and how a request falls into turns."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from garim.errors import InputRefused
+from garim.formats.providers import chat, messages, responses
+from garim.formats.providers.events import Json
+from garim.formats.providers.places import Place
+from garim.formats.providers.shapes import Fields, Found, Shape
+from garim.formats.providers.streams import EventStream
+from garim.policy.models import Api
+
+
+class Endpoint(NamedTuple):
+    """`history` names the field that holds the conversation so far."""
+
+    path: str
+    api: Api
+    request: Fields
+    reply: Shape
+    history: str | None = None
+    instruct: Callable[[Json, str], None] | None = None
+    stream: type[EventStream] | None = None
+
+
+CHAT = Endpoint(
+    "chat/completions",
+    "openai",
+    chat.REQUEST,
+    chat.REPLY,
+    "messages",
+    chat.instruct,
+    chat.ChatStream,
+)
+RESPONSES = Endpoint(
+    "responses",
+    "openai",
+    responses.REQUEST,
+    responses.REPLY,
+    "input",
+    responses.instruct,
+    responses.ResponsesStream,
+)
+MESSAGES = Endpoint(
+    "messages",
+    "anthropic",
+    messages.REQUEST,
+    messages.REPLY,
+    "messages",
+    messages.instruct,
+    messages.MessagesStream,
+)
+CONVERSATIONS = Endpoint("conversations", "openai", responses.CONVERSATION_REQUEST, responses.REPLY)
+ENDPOINTS = (
+    CHAT,
+    RESPONSES,
+    MESSAGES,
+    CONVERSATIONS,
+    RESPONSES._replace(path="responses/input_tokens", stream=None),
+    MESSAGES._replace(path="messages/count_tokens", stream=None),
+    Endpoint("embeddings", "openai", chat.EMBEDDINGS_REQUEST, chat.EMBEDDINGS_REPLY),
+)
+
+_SETUP = (
+    "tools",
+    "functions",
+    "system",
+    "instructions",
+    "response_format",
+    "text",
+    "output_config",
+)
+"""Fields that stand before the first message in the provider's prompt."""
+
+
+class Turn(NamedTuple):
+    """What one request added: the model's last words, which are `spoken`, and what followed."""
+
+    places: list[Place]
+    spoken: int
+
+
+def turns(endpoint: Endpoint, request: Json, found: Found) -> tuple[list[Turn], list[Place]]:
+    """Return the request's places by turn, and those that belong to no turn."""
+    history = request.get(endpoint.history) if endpoint.history else None
+    if endpoint.history == "messages" and not (
+        isinstance(history, list) and all(isinstance(item, dict) for item in history)
+    ):
+        raise InputRefused("messages must be a list of objects")
+    try:
+        return _turns(endpoint, request, history, found)
+    except RecursionError:
+        problem = "is nested too deeply"
+    except (AttributeError, LookupError, TypeError):
+        problem = "has a field of the wrong type"
+    raise InputRefused(f"the request {problem}")
+
+
+def _turns(
+    endpoint: Endpoint, request: Json, history: Any, found: Found
+) -> tuple[list[Turn], list[Place]]:
+    def walk(key: str) -> None:
+        endpoint.request.field(key)(request, key, found)
+
+    key = endpoint.history
+    if key is None or history is None:
+        endpoint.request([request], 0, found)
+        return [], found
+    for name in _SETUP:
+        if name in request:
+            walk(name)
+    starts, spoken_ends, speaking = [0], [0], False
+    if isinstance(history, list):
+        shape = endpoint.request.field(key)
+        for index, item in enumerate(history):
+            spoke, speaking = speaking, _is_the_models(item)
+            if speaking and not spoke:
+                starts.append(len(found))
+                spoken_ends.append(0)
+            shape(history, index, found)
+            if speaking:
+                spoken_ends[-1] = len(found) - starts[-1]
+    else:
+        walk(key)
+    starts.append(len(found))
+    for name in request:
+        if name != key and name not in _SETUP:
+            walk(name)
+    bounds = zip(starts, starts[1:], spoken_ends, strict=False)
+    return [Turn(found[start:end], spoken) for start, end, spoken in bounds], found[starts[-1] :]
+
+
+def _is_the_models(item: object) -> bool:
+    if not isinstance(item, dict):
+        return False
+    if "role" in item:
+        return bool(item["role"] == "assistant")
+    return str(item.get("type")).endswith(("_call", "reasoning"))
+
+
+def wants_json(request: Json) -> bool:
+    """Say whether the answer's text is to be JSON."""
+    holders = (request.get("text"), request.get("output_config"))
+    formats = [holder.get("format") for holder in holders if isinstance(holder, dict)]
+    return any(
+        isinstance(format, dict) and format.get("type") in ("json_schema", "json_object")
+        for format in (*formats, request.get("response_format"), request.get("output_format"))
+    )
+
+
+_ERROR_TYPES = {
+    401: "authentication_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+}
+
+
+def error_body(api: Api, status: int, message: str, code: str | None = None) -> Json:
+    """Return an error as the API's own SDK reads it."""
+    kind = _ERROR_TYPES.get(status, "api_error" if status >= 500 else "invalid_request_error")
+    if api == "anthropic":
+        return {"type": "error", "error": {"type": kind, "message": message}}
+    return {"error": {"message": message, "type": kind, "param": None, "code": code}}

@@ -1,0 +1,52 @@
+"""A batch of places through a passage. JSON is read as JSON, wherever it stands."""
+
+import re
+import secrets
+from collections.abc import Sequence
+
+from garim.errors import InputRefused
+from garim.formats.codings import JSON_STRING, VERBATIM
+from garim.formats.draft import Draft, Piece
+from garim.formats.json_text import is_json, read_json
+from garim.formats.links import LINK, read_value
+from garim.formats.providers.places import Place
+from garim.formats.walk import Fields
+from garim.gate.entrance import Entrance
+from garim.gate.exit import Exit
+from garim.gate.files.editors import PassageEditor
+from garim.gate.files.held import refusals
+
+_BOUNDARY = f"\0{secrets.token_hex(16)}\0"
+_UNICODE_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}")
+
+
+class _Editor(PassageEditor):
+    def positioned(self, texts: Sequence[str], fields: Fields) -> dict[str, dict[int, str]]:
+        """A field that holds a token is not a raw value, whatever its name."""
+        find = self._screens.syntax.find
+        return super().positioned(texts, {i: f for i, f in fields.items() if not find(texts[i])})
+
+
+def checked(passage: Entrance | Exit, places: Sequence[Place], texts: Sequence[str]) -> list[str]:
+    """Return `texts`, which stand in `places`, with the passage's edits and no other change."""
+    try:
+        jsons = list(map(is_json, texts))
+        fields = [place.name if place.use == "text" else "" for place in places]
+        if not (any(jsons) or any(fields) or any(map(_is_coded, texts))):
+            return passage.texts(texts)
+        draft, walk, start = Draft(_BOUNDARY.join(texts)), _Editor(passage).walk(), 0
+        with refusals():
+            for text, json, field in zip(texts, jsons, fields, strict=True):
+                if json:
+                    read_json(draft.within(Piece(start, start + len(text))), walk)
+                else:
+                    coding = JSON_STRING if _UNICODE_ESCAPE.search(text) else VERBATIM
+                    read_value(draft, Piece(start, start + len(text), coding), walk, field)
+                start += len(text) + len(_BOUNDARY)
+            return draft.rewrite(walk).split(_BOUNDARY)
+    except RecursionError:
+        raise InputRefused("a text holds JSON that is nested too deeply") from None
+
+
+def _is_coded(text: str) -> bool:
+    return "\\u" in text or ";base64," in text or LINK.match(text) is not None

@@ -1,0 +1,37 @@
+"""The model APIs under `/v1`, for unmodified SDKs."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.routing import Route
+
+from garim.formats.providers.endpoints import CONVERSATIONS, ENDPOINTS, RESPONSES
+from garim.gate.gate import Gate
+from garim.server.part import Part
+from garim.server.proxy.listing import Listing
+from garim.server.proxy.relay import Fetch, Post, Unserved
+from garim.sources.providers import Providers
+
+
+def part(gate: Gate) -> Part:
+    providers = Providers()
+
+    @asynccontextmanager
+    async def lifespan() -> AsyncIterator[None]:
+        async with providers:
+            yield
+
+    routes = [Route(f"/v1/{e.path}", Post(gate, providers, e), methods=["POST"]) for e in ENDPOINTS]
+    for endpoint, tail, methods in (
+        (RESPONSES, "", ["GET", "DELETE"]),
+        (RESPONSES, "/cancel", ["POST"]),
+        (CONVERSATIONS, "", ["GET", "DELETE"]),
+    ):
+        fetch = Fetch(gate, providers, endpoint, tail)
+        routes.append(Route(f"/v1/{endpoint.path}/{{id}}{tail}", fetch, methods=methods))
+    listing = Listing(gate, providers)
+    routes += [
+        Route(path, listing, methods=["GET"]) for path in ("/v1/models", "/v1/models/{id:path}")
+    ]
+    routes.append(Route("/v1/{rest:path}", Unserved(gate, providers)))
+    return Part(routes, lifespan)

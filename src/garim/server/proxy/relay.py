@@ -1,0 +1,136 @@
+"""Carrying a call to its provider, and the reply back."""
+
+import re
+from asyncio import to_thread
+
+import orjson
+from starlette.requests import Request
+from starlette.types import Send
+
+from garim.errors import InputRefused
+from garim.formats.providers.endpoints import Endpoint
+from garim.formats.providers.events import ProviderError
+from garim.gate.caller import Caller
+from garim.gate.gate import Gate
+from garim.gate.models import ModelCall, ReplyStream
+from garim.policy.models import Api
+from garim.server.proxy.bodies import read_request
+from garim.server.proxy.handler import Handler, Refused, reply, worded
+from garim.sources.providers import Providers, Upstream
+
+_TO_PROVIDER = ("anthropic-version", "anthropic-beta", "openai-beta")
+_FEATURE = re.compile(r"(?!.*(?:\d-?){10})[\w=-]{0,100}", re.ASCII)
+_TO_CLIENT = (
+    "retry-after",
+    "x-should-retry",
+    "x-request-id",
+    "request-id",
+    "x-ratelimit-",
+    "anthropic-ratelimit-",
+    "openai-processing-ms",
+)
+_STREAM_HEADERS = [
+    (b"content-type", b"text/event-stream; charset=utf-8"),
+    (b"cache-control", b"no-cache"),
+    (b"x-accel-buffering", b"no"),
+]
+
+
+class _Relay(Handler):
+    def __init__(self, gate: Gate, providers: Providers, endpoint: Endpoint) -> None:
+        super().__init__(gate, providers)
+        self.endpoint = endpoint
+
+    def api(self, request: Request) -> Api:
+        return self.endpoint.api
+
+    async def relay(self, call: ModelCall, path: str, request: Request, send: Send) -> None:
+        passed = {
+            name: _features(request, name) for name in _TO_PROVIDER if name in request.headers
+        }
+        model = call.route.model
+        with await self.providers.send(model, path, call.body, passed, request.method) as upstream:
+            status, headers = upstream.status, _passed_back(upstream)
+            if status >= 400:
+                error = await to_thread(call.error, status, await upstream.body())
+                await reply(send, status, orjson.dumps(error), headers)
+            elif status >= 300:
+                raise ProviderError("the model's provider answered with a redirect; check base_url")
+            elif upstream.streamed:
+                stream = ReplyStream(call)
+                start = {"status": status, "headers": _STREAM_HEADERS + headers}
+                await send({"type": "http.response.start", **start})
+                await self._stream(stream, upstream, send)
+            else:
+                released = await to_thread(call.release, await upstream.body())
+                await reply(send, status, released, headers)
+
+    async def _stream(self, stream: ReplyStream, upstream: Upstream, send: Send) -> None:
+        last = b""
+        try:
+            while not stream.failed and (events := await upstream.events()):
+                if (body := stream.try_release(events)) is None:
+                    body = await to_thread(stream.release)
+                if body:
+                    await send({"type": "http.response.body", "body": body, "more_body": True})
+            if not stream.events.ended:
+                raise ProviderError("the model's provider broke off its reply")
+        except Exception as error:
+            last = stream.events.error(worded(self.endpoint.api, error)[1])
+        await send({"type": "http.response.body", "body": last})
+
+
+class Post(_Relay):
+    """A request with a body."""
+
+    async def answer(self, caller: Caller, request: Request, body: bytes, send: Send) -> None:
+        encoding = request.headers.get("content-encoding", "")
+
+        def masked() -> ModelCall:
+            asked = read_request(body, encoding, self.gate.policy.server.max_body_mb)
+            return ModelCall.sending(caller, self.endpoint, asked)
+
+        await self.relay(await to_thread(masked), self.endpoint.path, request, send)
+
+
+class Fetch(_Relay):
+    """A request about something that the provider keeps."""
+
+    def __init__(self, gate: Gate, providers: Providers, endpoint: Endpoint, tail: str) -> None:
+        super().__init__(gate, providers, endpoint)
+        self._tail = tail
+
+    async def answer(self, caller: Caller, request: Request, body: bytes, send: Send) -> None:
+        if any(value != "false" for value in request.query_params.values()):
+            raise InputRefused("a stored response is read whole, with no query parameter")
+        id = request.path_params["id"]
+        call = await to_thread(ModelCall.fetching, caller, self.endpoint, id)
+        await self.relay(call, f"{self.endpoint.path}/{id}{self._tail}", request, send)
+
+
+class Unserved(Handler):
+    """Any other path. Nothing is passed on unread."""
+
+    async def answer(self, caller: Caller, request: Request, body: bytes, send: Send) -> None:
+        raise Refused(
+            404,
+            "this proxy serves POST to /v1/chat/completions, /v1/responses, /v1/embeddings and "
+            "/v1/messages, and GET /v1/models; an OpenAI client's base URL ends in /v1, and an "
+            "Anthropic client's does not",
+        )
+
+
+def _features(request: Request, name: str) -> str:
+    """These headers reach the provider, so they may hold nothing but names of versions."""
+    value = ",".join(request.headers.getlist(name))
+    if not all(_FEATURE.fullmatch(it.strip()) for it in value.split(",")):
+        raise InputRefused(f"the {name} header is not a list of versions")
+    return value
+
+
+def _passed_back(upstream: Upstream) -> list[tuple[bytes, bytes]]:
+    return [
+        (lower.encode(), value.encode())
+        for name, value in upstream.headers.items()
+        if (lower := name.lower()).startswith(_TO_CLIENT) and value.isascii()
+    ]
