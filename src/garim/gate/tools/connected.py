@@ -27,9 +27,9 @@ class Connected:
             return None
         return self._toolbox.connectors.link(connector, entries)
 
-    def listed(self, listing: Listing) -> Iterator[tuple[Link, Json]]:
+    def listed(self, listing: Listing, only: str | None = None) -> Iterator[tuple[Link, Json]]:
         """Ask every connector at once, and yield the entries of those that answer."""
-        links = filter(None, map(self.link, self.caller.policy.connectors))
+        links = filter(None, map(self.link, [only] if only else self.caller.policy.connectors))
         for link, asked in [(link, link.listing(listing)) for link in links]:
             entries = asked.result()
             if isinstance(entries, Failure):

@@ -90,8 +90,7 @@ class Tools:
 
     def _at_once(self, tool: Tool, rule: ToolRule, arguments: Json, running: Running) -> ToolResult:
         frozen = self._checked(tool, rule, arguments)
-        for event in frozen.events(self.caller):
-            self.caller.gate.store.audit.append(event)
+        frozen.record(self.caller)
         state, result = self._send(tool, rule, running, frozen.arguments)
         if state != "sent":
             went = "failed" if state == "failed" else "may or may not have acted"

@@ -20,6 +20,7 @@ from garim.gate.tools.tool import Json, Reply, ToolResult, text_block
 from garim.policy.tools import UNLISTED, ToolRule
 
 _PLAIN_TYPES = ("text/plain", "text/markdown", "application/json")
+_LINK = ("uri", "name", "title", "description", "mimeType")
 
 
 class Incoming:
@@ -77,7 +78,7 @@ class Incoming:
             case "resource":
                 return {"type": "resource", "resource": self.contents(block["resource"])}
             case "resource_link":
-                return {"type": "resource_link", **self.link(block)}
+                return {"type": "resource_link", **self.links([block])[0]}
             case "image" | "audio":
                 try:
                     data = self._rewritten(_name_for(block), _decoded(block["data"]))
@@ -90,7 +91,7 @@ class Incoming:
     def contents(self, resource: Json) -> Json:
         """Mask the text or the file that a resource holds."""
         media = resource.get("mimeType", "text/plain")
-        shown = {"uri": self.uri(resource["uri"]), "mimeType": self.prose(media)}
+        shown = self.links([resource])[0]
         try:
             if "text" not in resource:
                 data = self._rewritten(_name_for(resource), _decoded(resource["blob"]))
@@ -102,18 +103,19 @@ class Incoming:
         except FileRefused as refusal:
             return shown | {"mimeType": "text/plain", "text": _withheld(refusal)}
 
-    def link(self, resource: Json) -> Json:
-        """Mask what names and describes a resource."""
-        keys = [key for key in ("name", "title", "description", "mimeType") if key in resource]
-        texts = self.entrance.texts([resource[key] for key in keys])
-        return dict(zip(keys, texts, strict=True)) | {"uri": self.uri(resource["uri"])}
-
-    def uri(self, real: str) -> str:
-        readable = unquote(real)
-        [masked] = self.entrance.texts([readable])
-        shown = real if masked == readable else masked
-        self._seen(shown, real)
-        return shown
+    def links(self, resources: Sequence[Json]) -> list[Json]:
+        """Mask what names and describes each resource. A URI with nothing to hide is unchanged."""
+        readable = [
+            {key: unquote(each[key]) if key == "uri" else each[key] for key in _LINK if key in each}
+            for each in resources
+        ]
+        texts = iter(self.entrance.texts([text for each in readable for text in each.values()]))
+        masked = [{key: next(texts) for key in each} for each in readable]
+        for real, before, shown in zip(resources, readable, masked, strict=True):
+            if shown["uri"] == before["uri"]:
+                shown["uri"] = real["uri"]
+            self._seen(shown["uri"], real["uri"])
+        return masked
 
     def _file(self, name: str, data: bytes) -> str:
         try:
@@ -125,6 +127,17 @@ class Incoming:
         from garim.gate.files import rewrite_file
 
         return rewrite_file(self.entrance, name, data).data
+
+
+def masked_listing(caller: Caller, entries: list[Any]) -> list[Any]:
+    """Mask what connectors say of themselves. It is audited if it held a personal value."""
+    if not entries:
+        return entries
+    incoming = Incoming(caller, "(listing)")
+    masked: list[Any] = incoming.prose(entries)
+    if incoming.entrance.masked:
+        incoming.entrance.commit()
+    return masked
 
 
 def _name_for(resource: Json, textual: bool = False) -> str:

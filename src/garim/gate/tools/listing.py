@@ -8,7 +8,7 @@ from garim.gate.caller import Caller
 from garim.gate.tools import builtin
 from garim.gate.tools.connected import Connected
 from garim.gate.tools.functions import reply_of
-from garim.gate.tools.incoming import Incoming
+from garim.gate.tools.incoming import masked_listing
 from garim.gate.tools.tool import Outside, Tool, ToolInfo
 from garim.gate.tools.upload import UPLOAD
 from garim.policy.fields import did_you_mean
@@ -38,10 +38,7 @@ def offered(caller: Caller) -> list[ToolInfo]:
     tools += [UPLOAD] if caller.policy.approvals.upload_hosts else []
     tools += caller.gate.toolbox.functions.values()
     if foreign := Connected(caller).tools():
-        incoming = Incoming(caller, "(listing)")
-        masked = incoming.prose([[t.name, t.description, t.input_schema] for t in foreign])
-        if incoming.entrance.masked:
-            incoming.entrance.commit()
+        masked = masked_listing(caller, [[t.name, t.description, t.input_schema] for t in foreign])
         tools += [
             replace(tool, description=description, input_schema=schema)
             for tool, (name, description, schema) in zip(foreign, masked, strict=True)

@@ -52,6 +52,11 @@ class Frozen:
             for row in self.rows
         ]
 
+    def record(self, caller: Caller) -> None:
+        """Commit the audit rows of a call that is about to be sent with no approval."""
+        for event in self.events(caller):
+            caller.gate.store.audit.append(event)
+
     def dumps(self) -> bytes:
         return json.dumps(asdict(self), ensure_ascii=False).encode()
 

@@ -1,0 +1,121 @@
+"""The MCP server. It has a handler for each method that the gate can check, and no others."""
+
+import logging
+import traceback
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from mcp import MCPError, types
+from mcp.server import Server, ServerRequestContext
+
+from garim.errors import ApprovalRequired, GarimError
+from garim.gate.caller import Caller
+from garim.gate.tools import Tools
+from garim.gate.tools.library import Library
+from garim.gate.tools.tool import Json, text_block
+from garim.prompt import NAMING_INSTRUCTION, TOKEN_INSTRUCTION
+from garim.server.mcp import held
+
+T = TypeVar("T")
+Context = ServerRequestContext[Any, Any]
+
+log = logging.getLogger("garim")
+
+_MOST_CALLS = 256
+"""Threads of the gateway's own, so that a hung connector cannot starve the rest of the server."""
+
+
+def gateway(caller_of: Callable[[Context], Caller]) -> Server[Any]:
+    """Return a server that acts as whoever `caller_of` says a request is from."""
+    threads = CapacityLimiter(_MOST_CALLS)
+
+    async def through(ctx: Context, act: Callable[[Caller], T]) -> T:
+        return await to_thread.run_sync(_safely, act, caller_of(ctx), limiter=threads)
+
+    def handler(act: Callable[[Caller, Any], Json]) -> Any:
+        async def handle(ctx: Context, params: Any) -> Json:
+            try:
+                return await through(ctx, lambda caller: act(caller, params))
+            except GarimError as refusal:
+                raise MCPError(types.INVALID_PARAMS, str(refusal)) from None
+
+        return handle
+
+    async def call_tool(ctx: Context, params: types.CallToolRequestParams) -> Any:
+        async def attempt() -> Json | ApprovalRequired:
+            try:
+                return await through(ctx, lambda caller: _call(caller, params))
+            except ApprovalRequired as required:
+                return required
+            except GarimError as refusal:
+                return _result([text_block(str(refusal))], failed=True)
+
+        outcome = await attempt()
+        if isinstance(outcome, ApprovalRequired):
+            return await held.answer(ctx, caller_of(ctx), params, outcome.id, attempt)
+        return outcome
+
+    server = Server(
+        "garim",
+        version=version("garim"),
+        instructions=f"{TOKEN_INSTRUCTION} {NAMING_INSTRUCTION}",
+        # Mcp-Param headers are never read, so no listing is needed to check them.
+        get_tool_input_schema=lambda name: None,
+        on_call_tool=call_tool,
+        on_list_tools=handler(lambda caller, _: _listing(tools=_tools(caller))),
+        on_list_prompts=handler(lambda caller, _: _listing(prompts=Library(caller).prompts())),
+        on_list_resources=handler(
+            lambda caller, _: _listing(resources=Library(caller).resources())
+        ),
+        on_list_resource_templates=handler(
+            lambda caller, _: _listing(resourceTemplates=Library(caller).templates())
+        ),
+        on_read_resource=handler(lambda caller, p: _listing(contents=Library(caller).read(p.uri))),
+        on_get_prompt=handler(
+            lambda caller, p: Library(caller).prompt(p.name, p.arguments) | _COMPLETE
+        ),
+    )
+    # The SDK's tracing would put a request's own words into spans.
+    server.middleware.clear()
+    return server
+
+
+_COMPLETE = {"resultType": "complete"}
+
+
+def _listing(**entries: object) -> Json:
+    """Each user has their own, and it is never kept: rights and connectors change."""
+    return {**entries, **_COMPLETE, "ttlMs": 0, "cacheScope": "private"}
+
+
+def _tools(caller: Caller) -> list[Json]:
+    # No output schema is passed on, since a token may stand where it promised a number.
+    return [
+        {"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema}
+        | ({"annotations": dict(tool.annotations)} if tool.annotations else {})
+        for tool in Tools(caller).list()
+    ]
+
+
+def _call(caller: Caller, params: types.CallToolRequestParams) -> Json:
+    result = Tools(caller).call(params.name, params.arguments)
+    structured = {"structuredContent": result.data} if isinstance(result.data, dict) else {}
+    return _result(list(result.content)) | structured
+
+
+def _result(content: list[Json], failed: bool = False) -> Json:
+    return {"content": content, "isError": failed, **_COMPLETE}
+
+
+def _safely(act: Callable[[Caller], T], caller: Caller) -> T:
+    """The SDK would log and return the text of an unforeseen error, which may quote data."""
+    try:
+        return act(caller)
+    except GarimError:
+        raise
+    except Exception as error:
+        where = "".join(traceback.format_tb(error.__traceback__))
+        log.error("%s in the gateway\n%s", type(error).__name__, where)
+    raise GarimError("Garim failed, and gives nothing back; its log says where")
