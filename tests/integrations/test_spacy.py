@@ -53,6 +53,13 @@ def test_a_pipeline_that_could_find_nobody_is_refused(spacy):
         SpacyDetector(spacy.blank("en"))
 
 
+def test_a_pipeline_for_another_language_is_not_shown_korean(spacy):
+    nlp = spacy.blank("en")
+    patterns = [{"label": "PERSON", "pattern": name} for name in ("John", "이상한")]
+    nlp.add_pipe("entity_ruler").add_patterns(patterns)
+    assert found(SpacyDetector(nlp), "이상한 John에게") == [("John", "person")]
+
+
 def test_a_missing_pipeline_is_named(spacy):
     with pytest.raises(DetectorError, match="'xx_absent' is not installed"):
         SpacyDetector("xx_absent")

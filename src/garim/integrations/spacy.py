@@ -1,5 +1,6 @@
 """A spaCy pipeline as a detector: the worked example of `garim.detect.span.Detector`."""
 
+import re
 from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING
@@ -16,6 +17,9 @@ PEOPLE = MappingProxyType({"PERSON": "person", "PER": "person", "PS": "person"})
 """The labels that spaCy's English, European and Korean pipelines give to people."""
 
 _PIECE, _OVERLAP = 20_000, 200
+_HANGUL = re.compile("[가-힣]+")
+# An entity may run over blanked-out Korean, which must stay outside the span.
+_PHRASE = re.compile(r"\S+(?:\s\S+)*")
 
 
 class SpacyDetector:
@@ -38,7 +42,11 @@ class SpacyDetector:
     def detect(self, text: str) -> list[Span]:
         """Return the entities in `text`, which may be of any length."""
         folded = fold(text)
-        return folded.unfold(sorted(set(self._entities(folded.text))))
+        readable = folded.text
+        if self._nlp.lang not in ("ko", "xx"):
+            # Any other pipeline takes Korean phrases for people, and misses John in John에게.
+            readable = _HANGUL.sub(lambda run: " " * len(run[0]), readable)
+        return folded.unfold(sorted(set(self._entities(readable))))
 
     def _entities(self, text: str) -> Iterator[Span]:
         # Pieces bound spaCy's memory. They overlap, so that each entity is whole in one of them.
@@ -47,9 +55,10 @@ class SpacyDetector:
         for offset, document in zip(offsets, self._nlp.pipe(pieces, batch_size=1), strict=True):
             for entity in document.ents:
                 if kind := self._kinds.get(entity.label_):
-                    value = _bare_name(entity.text) if kind == "person" else entity.text
-                    start = offset + entity.start_char
-                    yield Span(start, start + len(value), kind)
+                    for phrase in _PHRASE.finditer(entity.text):
+                        value = _bare_name(phrase[0]) if kind == "person" else phrase[0]
+                        start = offset + entity.start_char + phrase.start()
+                        yield Span(start, start + len(value), kind)
 
 
 def _load(name: str) -> "Language":

@@ -12,10 +12,10 @@ from garim.detect.span import Span, new_span
 POSSIBLE = -3.0
 """The log-odds that let a word join a name beside it: half a name left in the open is a leak."""
 
-# What a name's best part must reach. Names are far rarer in running prose than in the training
-# text, so with no label, title or field of its own a name needs better odds, above all if it is
-# not a common surname and two syllables.
-_INTRODUCED, _USUAL_SHAPE, _ALONE = -0.5, 1.0, 2.5
+# A name's best part must be above 0. Names are far rarer in running prose than in the training
+# text, so with no label, title or field of its own a Korean name needs these odds: the lower if
+# it is a common surname and two syllables.
+_USUAL_SHAPE, _ALONE = 1.25, 2.5
 
 _SURNAMES = "김이박최정강조윤장임한오서신권황안송전홍유고문양손배백허남심노하곽성차주우구민류"
 _JOINTS = frozenset((" ", "  ", "   ", "-", "'", "’", ".", ". ", ", ", "·", "", *"*○●□"))
@@ -36,7 +36,7 @@ def _accepted(text: str, start: int, end: int, score: float, beside_name: bool) 
         return False
     if size > 1:
         usual = size == 3 and text[start] in _SURNAMES
-        if score > (_USUAL_SHAPE if usual else _ALONE if is_hangul(text[start]) else 0):
+        if score > (_USUAL_SHAPE if usual else _ALONE) or not is_hangul(text[start]):
             return True
         return beside_name or introduced(text, start, end)
     # Nearly every surname is also a word, so alone it needs a title: 김 씨, 이 회장, 박모.
@@ -58,7 +58,7 @@ def assemble(text: str, parts: Iterable[Part]) -> list[Span]:
         joined.append((start, end, score))
     names = []
     for number, (start, end, score) in enumerate(joined):
-        if score <= _INTRODUCED:
+        if score <= 0:
             continue
         beside_name = score <= _ALONE and any(
             odds > _ALONE and text[min(end, stop) : max(start, first)] in _LIST_MARKS

@@ -65,7 +65,7 @@ class Lookup:
         if words > self._few:
             return self._columns
         if words not in self._spread:
-            self._spread[words] = _Constants(*(each.repeat(words, -1) for each in self._columns))
+            self._spread[words] = _Constants._make(each.repeat(words, -1) for each in self._columns)
         return self._spread[words]
 
     def keys(self, page: Page, words: Integers) -> Integers:

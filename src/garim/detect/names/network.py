@@ -67,7 +67,10 @@ class Network:
         self._output = weights["output"] / weights["unit"]  # A power of two, so nothing rounds.
 
     def parts(self, text: str, floor: float) -> list[Part]:
-        """Return, in order, the parts whose log-odds of being in a name are above `floor`."""
+        """Return, in order, the parts whose log-odds of being in a name are above `floor`.
+
+        A stretch of text in which no part is above 0 gives none.
+        """
         if len(text) <= LONGEST:
             return self._parts_of_page(text, 0, floor)
         parts: list[Part] = []
@@ -90,7 +93,7 @@ class Network:
         layer = np.vecmat(np.maximum(layer, _ZERO), self._hidden)
         scores = np.vecmat(np.maximum(layer, _ZERO), self._output)
         odds = scores[:, 0].tolist()
-        if max(odds) <= floor:
+        if max(odds) <= 0:
             return []
         edge, origin, parts = page.bounds.item, origin - ORIGIN, []
         cuts = scores[:, 2:].argmax(1)

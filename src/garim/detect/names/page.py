@@ -43,6 +43,7 @@ def _alphabet() -> tuple[Integers, NDArray[np.int8]]:
 
 
 NUMBERS, _SCRIPTS = _alphabet()
+_NO_WORD = np.array(_GAP, np.int8)
 
 
 def _powers(base: int) -> Integers:
@@ -81,4 +82,4 @@ def read_page(text: str) -> Page:
     bounds = (following != scripts[:-1]).nonzero()[0]
     terms = NUMBERS.take(codes, mode="clip")
     terms *= _POWERS[: len(codes)]
-    return Page(bounds, (following.take(bounds) > _GAP).nonzero()[0], np.add.accumulate(terms))
+    return Page(bounds, (following.take(bounds) > _NO_WORD).nonzero()[0], np.add.accumulate(terms))
