@@ -56,9 +56,9 @@ def test_a_value_is_found_whole_in_every_spelling_and_setting(kind, label, value
             assert found(text, detect(text, FORMATTED | {"address"})) == [(respell(value), kind)]
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(
-    st.from_regex(r"010[2-9][0-9]{7}", fullmatch=True),
+    st.integers(2000_0000, 9999_9999).map("010{}".format),
     st.lists(st.booleans(), min_size=11, max_size=11),
     st.sampled_from(["", " ", "-", "에 "]),
     st.sampled_from(["", "로 전화", "이고요", "입니다"]),

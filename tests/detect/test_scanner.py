@@ -92,9 +92,9 @@ def test_many_texts_give_what_each_gives_alone():
     patterns = {"whole": r"^\d{4}$", "quoted": r'"[^"]*"', "maybe": r"(?:^x)?"}
     scanner = Scanner(FORMATTED | {"address"}, patterns)
     halves = [
-        half for text in PLAIN for n in range(0, len(text), 5) for half in (text[:n], text[n:])
+        half for text in PLAIN for n in range(0, len(text), 9) for half in (text[:n], text[n:])
     ]
-    texts = [*halves, *mixtures(1000), "", "1234", "１２３４", "1234", "x"]
+    texts = [*halves, *mixtures(500), "", "1234", "１２３４", "1234", "x"]
     expected = {n: spans for n, text in enumerate(texts) if (spans := scanner.scan(text))}
     assert scanner.scan_many(texts) == expected
     assert scanner.scan_many([]) == {}

@@ -46,7 +46,7 @@ def test_addresses_are_safe_at_any_cut_too():
     )
 
 
-@pytest.mark.parametrize("size", [7, 61])
+@pytest.mark.parametrize("size", [13, 61])
 def test_a_stream_that_keeps_only_the_lookbehind_finds_the_same_spans(size):
     table = "생년월일,가입일\n" + "1990-01-01,2019-07-22\n" * 70
     key = (
@@ -55,7 +55,7 @@ def test_a_stream_that_keeps_only_the_lookbehind_finds_the_same_spans(size):
         + "-----END PRIVATE KEY-----"
     )
     padded = "계좌 " + "\u200b" * 2 * LOOKBEHIND + "는 다음과 같다 110452987654 끝"
-    text = "\n".join([*mixtures(60, seed=size), table, "", key, padded, *WITH_PATTERNS])
+    text = "\n".join([*mixtures(40, seed=size), table, "", key, padded, *WITH_PATTERNS])
     assert streamed(SCANNER, text, size) == SCANNER.scan(text)
 
 

@@ -29,11 +29,11 @@ _QUANTITY = (
 _NUMBER = rf"\d{{1,5}}+(?:(?:-|의 ?| 다시 )\d{{1,4}}+)?+(?: ?번지(?: \d{{1,3}}호)?|(?!{_QUANTITY}))"
 _BRANCH = r" ?\d{1,4}(?:-\d{1,3})?(?: ?[가-힣]{1,2})?(?:길| 길(?![^에로으입이\W\d]))"
 _ROAD = lazy(
-    rf"(?P<name>(?:[가-힣]|\d\d?[.·]\d)[가-힣\d.·]{{0,14}}?(?:로|길|거리))"
+    rf"(?P<name>(?:[가-힣○]|\d\d?[.·]\d)[가-힣○\d.·]{{0,14}}?(?:로|길|거리))"
     rf"(?:(?P<branch>{_BRANCH})(?:,? ?(?:지하 ?)?{_NUMBER})?| ?(?:지하 ?)?{_NUMBER})"
 )
 _LOT = lazy(
-    r"(?P<name>[가-힣]{1,12}[동로] ?\d가|[가-힣]{1,14}?(?:\d{1,2}(?:[.·]\d)?)?[동리읍면])"
+    r"(?P<name>[가-힣]{1,12}[동로] ?\d가|[가-힣○]{1,14}?(?:\d{1,2}(?:[.·]\d)?)?[동리읍면])"
     rf" ?(?:산 ?)?{_NUMBER}(?![동호층])"
 )
 _UNIT = (
@@ -42,7 +42,7 @@ _UNIT = (
     r"|(?:제 ?)?(?:[A-Za-z]-?|지하 ?|비)?\d{1,5}(?:-\d{1,4})? ?호(?![선점])실?"
     r"|반지하|옥탑방?|지층|\d{1,2}통 ?\d{1,2}반)"
 )
-_LETTER = r"[가-힣A-Za-z\d&.-]"
+_LETTER = r"[가-힣A-Za-z\d&.○-]"
 _NAME = (
     rf"(?!(?:[후전시]|방문|도착|거주|근처|인근) ){_LETTER}{{1,20}}+"
     r"(?<![은는을를에로고며서와과및요.-])(?<!니다)"
@@ -50,12 +50,13 @@ _NAME = (
 _WORD_ENDS = r"(?![^에으로입이은는을를의과와가도까부인예\W\dA-Z])"
 _DETAIL = lazy(
     rf"(?:(?:,? {{0,2}}|-){_UNIT}"
-    rf"| ?\((?:[가-힣\d]{{1,8}}[동가리](?:, ?[^()\n\0]{{1,30}})?"
+    rf"| ?\((?:[가-힣\d]{{1,8}}[동가리](?:[, ] ?[^()\n\0]{{1,30}})?"
     rf"|[^()\n\0]{{0,20}}(?:{_BUILDING}|\d[호층])|우?\d{{5}})\)"
     rf"|,? (?:{_NAME} ){{1,3}}?{_UNIT}"
     rf"|,? [가-힣]{{2,14}}\d{{1,4}}동 ?\d{{1,4}}호"
     rf"|,? (?:{_NAME} )?{_LETTER}{{0,16}}{_BUILDING}{_WORD_ENDS}(?: ?\d\d?(?:차|단지))?"
-    rf"|,? (?:(?=[가-힣]{{4}}){_NAME}(?<!번호) )?\d{{1,3}}-\d{{3,4}}(?![\d-])"
+    rf"|,? (?:(?=[가-힣]{{4}}){_NAME}(?<!번호) )?\d{{1,3}}[-/]\d{{3,4}}(?![\d/-])"
+    r"|,? #\d{3,4}|, \d{3,4}(?= ?(?:[\r\n\0|\")]|\Z))"
     r"|(?<=[층호]) [가-힣]{0,3}(?:사무실|회의실)"
     r"){1,8}"
 )
@@ -76,8 +77,8 @@ _DISTRICT = lazy(
 )  # One that is not listed.
 _TOWN = lazy(r"[가-힣]{1,6}(?:\d?[읍면동리]|\d가)")
 _LABEL = lazy(
-    r"(?:주소|거주|배송지|소재지|자택|주거|사는 ?곳|본적|등록기준지|수령지|받는 ?곳|배달|[Aa]ddr"
-    r"|(?<![가-힣])집[은이:])"
+    r"(?:주 {0,6}소|거주|배송지|소재지|자택|주거|사는 ?곳|본적|등록기준지|수령지|받는 ?곳|배달"
+    r"|[Aa]ddr|(?<![가-힣])집[은이:])"
     r"[^\n\0\d.]{0,14}\n?[^\n\0\d가-힣]{0,6}\Z"
 )
 _RESIDING = lazy(
@@ -86,9 +87,9 @@ _RESIDING = lazy(
 _SENTENCE_GOES_ON = lazy(r" (?!입니|이에요|근처|인근|부근|앞|소재)[가-힣]")
 # In a form, a building whose name gives no sign of it fills the rest of the field.
 _REST_OF_FIELD = lazy(rf"(?:,? (?=[가-힣A-Z]){_NAME}){{1,2}}(?<![경료정인])(?= ?[\r\n|\"])")
-_POSTCODE = lazy(r"[(\[](?:우 ?)?(?:\d{5}|\d{3}-\d{3})[)\]] ?\Z")
+_POSTCODE = lazy(r"[(\[](?:우 ?)?(?:\d{5}|\d{3}-\d{3})[)\]] ?\Z|(?<![\d,.-])0\d{4} \Z")
 _WORD_START = lazy(
-    r"(?<![가-힣\d])[가-힣]|(?<=\d)(?![가동로길번리]|대로)[가-힣]|(?<= )\d(?=\d?[.·]\d\d?대?로)"
+    r"(?<![가-힣○\d])[가-힣○]|(?<=\d)(?![가동로길번리]|대로)[가-힣]|(?<= )\d(?=\d?[.·]\d\d?대?로)"
 )
 # Reads backwards from the start of the next word.
 _WORD_BEFORE = lazy(r" {1,2},?([가-힣\d]{0,11}[가-힣])")
@@ -189,7 +190,7 @@ def _with_places(text: str, start: int) -> tuple[int, int]:
         elif weight or not _TOWN.fullmatch(name):
             break
         start = at
-    if text[max(0, start - 2) : start].strip().endswith((")", "]")):
+    if text[max(0, start - 2) : start].strip().endswith((")", "]", *"0123456789")):
         postcode = _POSTCODE.search(text, max(0, start - 12), start)
         start = postcode.start() if postcode else start
     return start, weight

@@ -14,7 +14,7 @@ _MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
 _YEAR = r"(?:19|20)[0-9]{2}"
 _DAY = r"[0-3]?[0-9](?:st|nd|rd|th)?"
 _DATES = (
-    rf"(?:{_YEAR}|[0-9]{{2}}) ?년[도생]? ?[01]?[0-9] ?월(?: ?[0-3]?[0-9] ?일)?",
+    rf"(?:{_YEAR}|[0-9]{{2}}) ?[년年][도생]? ?[01]?[0-9] ?[월月](?: ?[0-3]?[0-9] ?[일日])?",
     rf"(?:{_YEAR}|[0-9]{{2}}) ?[-./] ?[01]?[0-9] ?[-./] ?[0-3]?[0-9]",
     rf"[0-3]?[0-9][-./][0-3]?[0-9][-./](?:{_YEAR}|[0-9]{{2}})",
     rf"{_YEAR} [01][0-9] [0-3][0-9]",
@@ -32,6 +32,8 @@ _AFTER_LABEL = lazy(
     re.IGNORECASE,
 )
 _SAID_AFTER_LABEL = lazy(rf"([^0-9\0]{{0,32}}?(?<![가-힣]))({_SAID_DATE})")
+_NEXT_IN_LIST = lazy(rf"(?:, |에서 | → | -> | 및 )({_DATE})", re.IGNORECASE)
+_MOST_LISTED = 5
 _BEFORE_SUFFIX = lazy(rf"({_DATE})\.?(?: ?에)? ?\Z", re.IGNORECASE)
 # Words that hand the date to something else: 생일 쿠폰 발급일, "birthday party on".
 _ANOTHER_DATE = lazy(
@@ -57,7 +59,14 @@ def _after(text: str, start: int, end: int) -> list[Span]:
         return []
     said = _SAID_AFTER_LABEL.match(text, end) if "년" in text[end : end + 42] else None
     match = said or _AFTER_LABEL.match(text, end)
-    return _birthdate(match, 2) if match and not _ANOTHER_DATE.search(match[1]) else []
+    if not match or _ANOTHER_DATE.search(match[1]):
+        return []
+    spans = _birthdate(match, 2)
+    for _ in range(_MOST_LISTED):
+        if not (match := _NEXT_IN_LIST.match(text, match.end())):
+            break
+        spans += _birthdate(match, 1)
+    return spans
 
 
 def _before(text: str, start: int, end: int) -> list[Span]:
@@ -73,8 +82,8 @@ def _born_on(text: str, start: int, end: int) -> list[Span]:
     return _before(text, end - 1, end)
 
 
-def _after_sex(text: str, start: int, end: int) -> list[Span]:
-    """`(남, 1985.03.02)`."""
+def _after_sex_or_age(text: str, start: int, end: int) -> list[Span]:
+    """`(남, 1985.03.02)` and `39세(1985.03.02)`."""
     date = DATE.match(text, end + text.startswith(" ", end))
     return _birthdate(date, 0) if date else []
 
@@ -82,10 +91,27 @@ def _after_sex(text: str, start: int, end: int) -> list[Span]:
 _SEX_OR_AGE = ("남)", "여)", "남성)", "여성)", "만 00세", "만00세", "00세)")
 
 CUES = (
+    Cue(["0세(", "0세 ("], _after_sex_or_age),
     Cue([f"{mark}{said}" for mark in ("(", ", ", "/", "/ ") for said in _SEX_OR_AGE], _before),
-    Cue([f"({sex}{mark}" for sex in ("남", "여", "남성", "여성") for mark in ",/"], _after_sex),
     Cue(
-        ["생년", "생일", "출생", "생신", "태어", "birth", "born", "dob", "d.o.b", "bday", "b-day"],
+        [f"({sex}{mark}" for sex in ("남", "여", "남성", "여성") for mark in ",/"],
+        _after_sex_or_age,
+    ),
+    Cue(
+        [
+            "생년",
+            "생 년 월 일",
+            "생일",
+            "출생",
+            "생신",
+            "태어",
+            "birth",
+            "born",
+            "dob",
+            "d.o.b",
+            "bday",
+            "b-day",
+        ],
         _after,
     ),
     Cue(["출생", "태어"], _before),

@@ -96,7 +96,7 @@ _IPV6_OPENINGS = ["".join(group) + ":" for group in product("0f", *["0abcdef"] *
 CUES = (
     Cue([f"0{a}{letter}{b}0000" for letter in _PLATE_LETTERS for a, b in _PLATE_GAPS], _plate),
     Cue([f"{a}000{b}0000" for a, b in product("msrgd", "0" + ascii_lowercase)], _passport),
-    Cue(["여권", "면허", "passport", "license", "licence"], _document),
+    Cue(["여권", "여 권", "면허", "면 허", "passport", "license", "licence"], _document),
     Cue(["00-000000-00"], _old_licence),
     Cue([f"{country.lower()}00" for country in _IBAN_LENGTH], _iban),
     Cue(_IPV6_OPENINGS, _ipv6),

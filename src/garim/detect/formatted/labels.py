@@ -74,6 +74,12 @@ _MEANINGS = {
     for suffix in ("", *_NUMBER_WORDS[word.isascii()], *(_IDENTIFIED if kind == OTHER else ()))
     for spelling in _spellings(word + suffix)
 }
+# Forms space their labels out: 계 좌 번 호.
+_MEANINGS |= {
+    " ".join(word): kind
+    for word, kind in _MEANINGS.items()
+    if not word.isascii() and len(word) > 2 and " " not in word
+}
 _LABELS = [("", False), *((kind, word.isascii()) for word, kind in _MEANINGS.items())]
 _find_labels = BytesAhoCorasick(
     [word.encode() for word in (BARRIER, *_MEANINGS)], MatchKind.LeftmostLongest, Implementation.DFA
@@ -95,7 +101,7 @@ FIELD_ENDS = r": ?\"[^\"]*\",|\*\*\*|null|\|[^\n]*\||[,|\t][^\n]*\n|\n\s*\n"
 _BROKEN = _on_bytes(rf"000|@|^-0+\\?\]|(?:다|요)[.!?]\s|{FIELD_ENDS}")
 # In a transcript, the label is in the question and the value in the next speaker's answer.
 _ANSWERED = _on_bytes(r"[^0\n]*(?:요[.?]?|\?)\r?\n[^0\n:]{1,16}: [^0\n]{0,12}")
-_LISTED = _on_bytes(r"[^0\n]{0,6}(?:0[0-]{8,}(?:, | / | 또는 | 및 | or | and ))+")
+_LISTED = _on_bytes(r"[^0\n]{0,8}(?:0[0-]{8,}(?:, | / |에서 | → | -> | 또는 | 및 | or | and ))+")
 _AFTER = _on_bytes(
     r"(?![)\n,.\0\"])(?:(%| ?(?:(?:만|억)? ?원(?:(?!〇)|이|을|은|의|에|으|입|정|과|도|만|씩)|달러"
     r"|krw|usd)|(?:건|개|명|회)(?!〇))"

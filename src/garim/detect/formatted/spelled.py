@@ -37,6 +37,8 @@ HINTS = (
     *(f"{zero}{gap}일{gap}{zero}" for zero in "공영" for gap in ("-", ", ", ".")),
     *(f"{digit}0" for digit in DIGITS),
     *(f"0{digit}" for digit in DIGITS if digit not in ("이", "일")),
+    *(f"{group}{digit}" for group in ("0-000", "0 000", "0에 000", "0000000") for digit in "이일"),
+    *(f"0일{zero}" for zero in "공영"),
     *(f"000{joiner}000" for joiner in ("에", "에 ", "다시", " 다시 ", "다시 ")),
 )
 """A spelled number holds one of these, as written in an outline, and prose seldom does."""
