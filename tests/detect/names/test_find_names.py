@@ -45,6 +45,12 @@ CASES = [
     "Mark the invoice as paid. Will the Seoul office be open in May?",
     "Tabelle1 itemArray sha256 LibreOfficeCalc",
     "[이름-1] 고객님과 [PERSON-2], Dear [JOHN-3], 성명: [김민수-4]",
+    "고객 한 명의 요약과 이 고객님의 계약",
+    "5 Jan 2026",
+    "05-Jan-2026",
+    "NaN",
+    "#DIV/0!",
+    "Special cases aren't special enough.",
     "010-2345-6789",
     "",
 ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from garim.detect.lazy import lazy
 from garim.detect.lexicon_index import Finder, comparable
 from garim.detect.lexicon_rules import introduced, is_hangul, rule_for
-from garim.detect.names.grammar import title_of
+from garim.detect.names.grammar import title_of, words
 from garim.detect.names.network import Part
 from garim.detect.span import Span, new_span
 
@@ -23,6 +23,13 @@ _LIST_MARKS = frozenset((" ", ",", ", ", "·", "/", " / ", "와 ", "과 ", "랑 
 _WORD_AFTER_SURNAME = lazy(r"[ ○*O]{0,3}(?:\(?[0-9]+\)? ?)?(\w+)")
 # Table1 and itemArray, but not MinSu or McKay.
 _IDENTIFIER = lazy(r"[A-Za-z]+[0-9]|[a-z]+[A-Z][A-Za-z]*\W?")
+# A month in a date, the front of aren't, and what spreadsheets show for errors.
+_NOT_A_NAME = lazy(
+    r"(?i:Jan|Mar|Apr(?:il)?|May|June?|Aug(?:ust)?)\.?[- ](?:(?:19|20)?[0-9]{1,2})(?![-0-9])"
+    r"|[A-Za-z]+n['’]t\b|NaN\b|(?<=#)[A-Z]+[/!?]"
+)
+# After 한, 이 or 전 these make no name: 한 명의 (of one person), 이 고객 (this customer).
+_NOT_AFTER_SURNAME = words("명의 본인 고객 회원 환자 손님 학생 담당 담당자 계약자 가입자 보호자")
 _TOKEN_NUMBER = lazy(r"\w{0,20}-[0-9]{1,12}\\?\]")
 _LONGEST_WORD, _LONGEST_NAME = 40, 80
 _FEW_NAMES = 16
@@ -30,7 +37,8 @@ _FEW_NAMES = 16
 
 def _accepted(text: str, start: int, end: int, score: float, beside_name: bool) -> bool:
     size = end - start
-    if text[start] < "\u1f00" and _IDENTIFIER.fullmatch(text, start, end + 1):
+    latin = text[start] < "\u1f00"
+    if latin and (_IDENTIFIER.fullmatch(text, start, end + 1) or _NOT_A_NAME.match(text, start)):
         return False
     if text[start - 1 : start] == "[" and _TOKEN_NUMBER.match(text, end):
         return False
@@ -41,8 +49,10 @@ def _accepted(text: str, start: int, end: int, score: float, beside_name: bool) 
         return beside_name or introduced(text, start, end)
     # Nearly every surname is also a word, so alone it needs a title: 김 씨, 이 회장, 박모.
     following = _WORD_AFTER_SURNAME.match(text, end)
-    titled = following and (following[1][0] == "모" or title_of(following[1]))
-    return bool(titled) and is_hangul(text[start])
+    if not following or not is_hangul(text[start]):
+        return False
+    title = title_of(following[1])
+    return title not in _NOT_AFTER_SURNAME if title else following[1][0] == "모"
 
 
 def assemble(text: str, parts: Iterable[Part]) -> list[Span]:
