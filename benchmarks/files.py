@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 from benchmarks.harness import verdict
@@ -30,22 +31,25 @@ SYLLABLES = "민서지현우준영수은하윤도예진성호연주아희재원�
 MEMOS = ["재통화 요청", "갱신 안내 완료", "자동이체 변경 문의", "부재중", "해지 방어 {}차 상담"]
 
 
-def customers(count: int) -> Iterator[list[object]]:
+def customers(count: int, people: int | None = None) -> Iterator[list[object]]:
+    """Yield the heading and `count` rows, about so many different `people` or all different."""
     rng = random.Random(count)
     yield list(HEADINGS)
     for number in range(count):
-        name = rng.choice(SURNAMES) + "".join(rng.choices(SYLLABLES, k=2))
-        phone = f"010-{2000 + number // 10_000}-{number % 10_000:04}"
-        branch, product = f"지점 {rng.randrange(40)}", f"상품 {rng.randrange(25)}"
+        person = number % (people or count)
+        first, second = divmod(person * 7919 // len(SURNAMES) % len(SYLLABLES) ** 2, len(SYLLABLES))
+        name = SURNAMES[person * 7919 % len(SURNAMES)] + SYLLABLES[first] + SYLLABLES[second]
+        phone = f"010-{2000 + person // 10_000}-{person % 10_000:04}"
+        branch, plan = f"지점 {rng.randrange(40)}", f"상품 {rng.randrange(25)}"
         memo = rng.choice(MEMOS).format(rng.randrange(1, 9))
         premium = rng.randrange(10, 900) * 1000
-        yield [number, name, phone, f"u{number}@example.com", branch, product, premium, memo]
+        yield [number, name, phone, f"u{person}@example.com", branch, plan, premium, memo]
 
 
 def write_input(path: Path, count: int) -> None:
     if path.suffix == ".csv":
         with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(customers(count))
+            csv.writer(file).writerows(customers(count, 20_000 if "few" in path.name else None))
         return
     import xlsxwriter
 
@@ -149,15 +153,15 @@ def workbooks(root: Path, name: str, rows: int, rounds: int) -> None:
 
 
 def streams(root: Path, rows: int) -> None:
-    print("\nCSV")
-    for count in (rows, 3 * rows, 10 * rows):
-        raw, masked, masking = prepare(root, "a.csv", count)
+    print("\nCSV: few.csv is about 20,000 people, and in all.csv every row is a new one")
+    for name, count in product(("few.csv", "all.csv"), (rows, 10 * rows)):
+        raw, masked, masking = prepare(root, name, count)
         out = masked.with_name("out.csv")
         release = measure("release", masked, out)
         if out.read_bytes() != raw.read_bytes():
             raise SystemExit("the released file differs from the original")
         print(
-            f"  {count:>9,} rows, {raw.stat().st_size / 2**20:4.0f} MB:"
+            f"  {name}{count:>10,} rows, {raw.stat().st_size / 2**20:4.0f} MB:"
             "  mask {:6.2f} s {:4.0f} MB   release {:6.2f} s {:4.0f} MB".format(*masking, *release),
             flush=True,
         )

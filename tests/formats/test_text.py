@@ -102,6 +102,11 @@ def test_a_token_stays_in_a_url_that_loads_without_a_click(desk, name, text):
     assert desk.outcome.stayed == {"inside a URL": 1}
 
 
+def test_a_script_does_not_weaken_the_check_of_the_rest_of_a_page(desk):
+    page = "<script>a()</script><p>서울특별시 강남구 테헤란로 152</p>"
+    assert desk.release("a.html", page, "joon") == "<script>a()</script><p>[주소-1]</p>"
+
+
 def test_a_restored_value_stays_text(desk):
     token = desk.token(HOSTILE)
     nested = json.dumps({token: json.dumps([token])})

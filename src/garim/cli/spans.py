@@ -20,7 +20,7 @@ def add_spans(data: bytes, config: Path | None, user: str | None) -> None:
     if config is None and not Path("garim.yaml").exists():
         found = Scanner().scan_many(texts)
     else:
-        from garim.gate.files.editors import Finder
+        from garim.gate.files.readers import Finder
 
         with open_session(config, user, None) as session:
             found = Finder(session.caller).spans(texts, {})

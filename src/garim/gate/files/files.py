@@ -13,9 +13,10 @@ from garim.formats.walk import Walk
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.exit import Exit
-from garim.gate.files.editors import Finder, PassageEditor, Reader
+from garim.gate.files.editor import PassageEditor
 from garim.gate.files.held import refusals
 from garim.gate.files.outcome import Outcome, Scan, outcome_of
+from garim.gate.files.readers import Finder, Reader
 from garim.gate.files.sources import Item, Progress, Source, is_folder, items, opened
 from garim.gate.files.staging import Target, staging
 from garim.gate.passage import checked_text

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from garim.gate.entrance import Entrance
 from garim.gate.exit import REASONS, Exit
-from garim.gate.files.editors import Finding
+from garim.gate.files.readers import Finding
 
 _UNWRITTEN = "the file's format cannot take their values; save it as HWPX, DOCX or XLSX"
 

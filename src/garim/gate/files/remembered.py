@@ -23,6 +23,8 @@ class Remembered:
             return
         if kind == "phone":
             values = (value for value in values if value[0] not in "0+")
+        elif kind == "address":  # A city's name alone is everyone's.
+            values = (value for value in values if value.count(" ") > 1)
         new = [value for value in dict.fromkeys(values) if value not in self._kinds]
         self._kinds |= dict.fromkeys(new, kind)
         self._new += new
