@@ -14,7 +14,7 @@ from garim.formats.writing.sheets import write_csv, write_xlsx
 from garim.formats.writing.word import write_docx
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
-from garim.gate.files.editor import PassageEditor
+from garim.gate.files.editors import PassageEditor
 from garim.gate.files.staging import staging
 from garim.masked import Masked, MaskedTable
 

@@ -13,7 +13,7 @@ from garim.formats.walk import Walk
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.exit import Exit
-from garim.gate.files.editor import PassageEditor
+from garim.gate.files.editors import PassageEditor
 from garim.gate.files.held import refusals
 from garim.gate.files.outcome import Outcome, Scan, outcome_of
 from garim.gate.files.readers import Finder, Reader

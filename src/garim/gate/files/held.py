@@ -10,7 +10,7 @@ from garim.formats.names import Names
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.exit import Exit
-from garim.gate.files.editor import PassageEditor
+from garim.gate.files.editors import PassageEditor
 from garim.gate.files.readers import Reader
 
 
