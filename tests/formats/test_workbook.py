@@ -3,6 +3,7 @@ from datetime import date
 
 import openpyxl
 import pytest
+from openpyxl.workbook.defined_name import DefinedName
 
 from garim.formats import encoding
 from garim.formats.excel import numbers, stretches
@@ -99,6 +100,19 @@ def test_references_follow_a_renamed_sheet_table_column_and_name(desk, plants):
     assert after.sheetnames == before.sheetnames
     assert list(after.defined_names) == list(before.defined_names)
     assert list(after["Main"].values)[:2] == list(before["Main"].values)[:2]
+
+
+def test_a_token_that_would_run_into_a_name_is_set_apart_and_comes_back(desk):
+    book = openpyxl.Workbook()
+    book.active.title = "고객010-2345-6789"
+    book.defined_names["고객010_2345_6789"] = DefinedName("고객010_2345_6789", attr_text="1")
+    masked = desk.mask("a.xlsx", saved(book))
+    for data, names in (
+        (masked, ["고객［전화번호-1］", "고객__전화번호_1"]),
+        (desk.release("a.xlsx", masked), ["고객010-2345-6789", "고객010_2345_6789"]),
+    ):
+        opened = openpyxl.load_workbook(io.BytesIO(data))
+        assert [*opened.sheetnames, *opened.defined_names] == names
 
 
 def test_two_sheets_that_mask_to_one_name_stay_two(desk):

@@ -1,7 +1,7 @@
 """Names of files, sheets and ranges, which cannot hold every character."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from garim.formats.known import split_name
 from garim.formats.walk import INCIDENTAL, Walk
@@ -62,36 +62,47 @@ class Names:
         stem, extension = split_name(name)
         if "@" in stem and "." not in stem.rpartition("@")[2]:
             stem, extension = name, ""  # What looked like an extension ends an e-mail address.
-        new = self._edited(stem, as_words(stem), lambda text: _NOT_IN_FILE_NAME.sub("_", text))
-        if new != stem:
-            new = new.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore").strip(". ") or "_"
-        return new, extension
+        edits = [
+            Edit(start, end, _NOT_IN_FILE_NAME.sub("_", new))
+            for start, end, new in self._edits(as_words(stem))
+        ]
+        if edits:
+            cut = edited(stem, edits).encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
+            stem = cut.strip(". ") or "_"
+        return stem, extension
 
     def _sheet(self, name: str) -> tuple[str, str]:
-        new = self._edited(
-            name, as_words(name), lambda text: _NOT_IN_SHEET_NAME.sub("_", text), " "
-        )
-        return name if new == name else _shortened(new, _LONGEST_SHEET_NAME), ""
+        """A token loses its brackets, or has full-width ones where it would run into a word."""
+        edits = []
+        for start, end, new in self._edits(as_words(name)):
+            if token := _TOKEN.fullmatch(new):
+                new = f"［{token[1]}］" if any(_joins(name, start, end)) else token[1]
+            edits.append(Edit(start, end, _NOT_IN_SHEET_NAME.sub("_", new)))
+        return _shortened(edited(name, edits), _LONGEST_SHEET_NAME) if edits else name, ""
 
     def _identifier(self, name: str) -> tuple[str, str]:
-        words = re.sub(r"_(?=\d)", "-", name).replace("_", " ")
-        new = self._edited(name, words, lambda text: re.sub(r"\W", "_", text), "_")
+        """A token is written `이름_1`, with `__` where it would run into a word."""
+        words = re.sub(r"(?<!_)_(?=\d)", "-", name).replace("_", " ")
+        edits: list[Edit] = []
+        for start, end, new in self._edits(words, INCIDENTAL):
+            if token := _TOKEN.fullmatch(new):
+                before, after = _joins(words, start, end)
+                new = "__" * before + token[1] + "__" * after
+            else:
+                done = edits[-1].end if edits else 0
+                start -= 2 * name.endswith("__", done, start)
+                end += 2 * name.startswith("__", end)
+            edits.append(Edit(start, end, re.sub(r"\W", "_", new)))
+        new = edited(name, edits)
         return "_" + new if new[:1].isdigit() else new, ""
 
-    def _edited(
-        self, name: str, words: str, legal: Callable[[str], str], spacer: str | None = None
-    ) -> str:
-        """With a `spacer`, tokens lose their brackets and are parted from what would join them."""
-        edits = []
-        for start, end, new in self._walk.editor.edits(
-            [words], {0: INCIDENTAL} if spacer == "_" else {}
-        ).get(0, ()):
-            if spacer and (token := _TOKEN.fullmatch(new)):
-                before = spacer if name[start - 1 : start].isalnum() else ""
-                after = spacer if re.match(r"-?[0-9A-Za-z]", name[end:]) else ""
-                new = before + token[1] + after
-            edits.append(Edit(start, end, legal(new)))
-        return edited(name, edits)
+    def _edits(self, words: str, field: str | None = None) -> Sequence[Edit]:
+        return self._walk.editor.edits([words], {0: field} if field else {}).get(0, ())
+
+
+def _joins(name: str, start: int, end: int) -> tuple[bool, bool]:
+    """Say whether a token with no brackets would be misread for what is before and after it."""
+    return name[start - 1 : start].isalnum(), bool(re.match(r"[-.,]?\d|[A-Za-z]", name[end:]))
 
 
 def _shortened(name: str, room: int) -> str:
