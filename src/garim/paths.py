@@ -26,6 +26,7 @@ PATHS = {
     "model_reply": Label("모델 응답", "Model reply"),
     "approval": Label("승인", "Approval"),
     "conversation": Label("대화", "Conversation"),
+    "playbook": Label("플레이북", "Playbook"),
     "policy": Label("정책", "Policy"),
     "vault": Label("보관소", "Vault"),
     "account": Label("계정", "Account"),
@@ -40,5 +41,6 @@ ACTIONS = {
     "refused": Label("거부", "Refused"),
     "named": Label("테이블명 노출", "Table name shown"),
     "changed": Label("변경", "Changed"),
+    "ran": Label("실행", "Ran"),
     "login": Label("로그인", "Login"),
 }

@@ -21,13 +21,13 @@ def check(
     conversation: Conversation = None,
 ) -> None:
     """Report rules that match nothing, switched-off patterns and columns with no rule."""
-    from garim.gate.gate import POLICY_FILE, _policy_text
+    from garim.gate.gate import POLICY_FILE, read_policy
     from garim.gate.queries.review import check_policy
     from garim.gate.queries.starter import rule_line
     from garim.policy.parse import line_of, parse_policy
 
     file = config or Path(POLICY_FILE)
-    text = _policy_text(file)
+    text = read_policy(file)
     findings = check_policy(parse_policy(text, file, os.environ))
     lines = {place: line_of(text, place) for place in {each.location for each in findings}}
     for finding in findings:

@@ -24,6 +24,7 @@ def serve(
     ] = False,
 ) -> None:
     """Serve the model proxy at /v1, the MCP gateway at /mcp and the console at /."""
+    from garim.server.console.login import first_link
     from garim.server.logs import log_as_json
     from garim.server.running import address_of, listen, server_for
 
@@ -42,6 +43,8 @@ def serve(
             from garim.assistant.demo import prepare
 
             prepare(gate)
+        elif link := first_link(gate, gate.address):
+            print(link, file=sys.stderr)
         server = server_for(gate, trusted_proxies)
         print(f"Garim is listening on {gate.address}", file=sys.stderr, flush=True)
         server.run([listener])

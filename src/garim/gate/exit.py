@@ -4,11 +4,13 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import Any, Literal
 
 from garim.detect.scanner import Scanner
 from garim.detect.span import Span
 from garim.gate.caller import Caller
+from garim.gate.names_log import log_names
 from garim.gate.passage import Passage, outside
 from garim.kinds import LITERAL
 from garim.policy.rights import Identity, identify, revealed
@@ -67,6 +69,34 @@ class Exit(Passage):
         return scanner.with_detectors(*self.caller.known.lexicons(self.hidden))
 
     def edits(self, texts: Sequence[str]) -> dict[int, list[Edit]]:
+        log_names(self, texts)
+        edits, kept = self._decide_cells(texts)
+        if not edits and not kept:
+            return self._edit_text(texts)
+        rest = [index for index in range(len(texts)) if index not in edits and index not in kept]
+        found = self._edit_text([texts[index] for index in rest])
+        return edits | {rest[at]: changes for at, changes in found.items()}
+
+    def _decide_cells(self, texts: Sequence[str]) -> tuple[dict[int, list[Edit]], set[int]]:
+        """Restore or keep, in bulk, the texts that are one issued token, as a table's cells are."""
+        whole = self.screens.syntax.whole(texts)
+        wanted = {kind: whole[kind].values() for kind in whole if kind in self.screens.kinds}
+        edits: dict[int, list[Edit]] = {}
+        kept: set[int] = set()
+        for kind, found in (self.caller.scope.read_numbers(wanted) if wanted else {}).items():
+            values = {stored.number: stored.value for stored in found}
+            cells = {index: number for index, number in whole[kind].items() if number in values}
+            if kind not in self.revealed:
+                kept.update(cells)
+                self.stayed["no_right"].update(map(Token, repeat(kind), cells.values()))
+            elif cells:
+                edits |= {at: [Restored(0, len(texts[at]), values[n])] for at, n in cells.items()}
+                self.restored[kind] += len(cells)
+                self.needed.add(kind)
+                self.concerns(stored.reference for stored in found if stored.reference)
+        return edits, kept
+
+    def _edit_text(self, texts: Sequence[str]) -> dict[int, list[Edit]]:
         syntax = self.screens.syntax
         mentions = {index: syntax.find(texts[index]) for index in syntax.may_hold(texts)}
         linked = {

@@ -48,9 +48,9 @@ class Gate:
         """Why the file as it now stands is not in force, if it is not."""
         self.address: str | None = None
         """Where this process serves, if it does: `http://127.0.0.1:8400`."""
-        self._policy_text = _policy_text(file) if file else _personal_policy()
+        self.policy_text = read_policy(file) if file else _personal_policy()
         policy = parse_policy(
-            self._policy_text, file or _personal_folder() / POLICY_FILE, os.environ
+            self.policy_text, file or _personal_folder() / POLICY_FILE, os.environ
         )
         self.screens = Screens(policy, detectors)
         self.store = Store(policy.store, policy.key_file, policy.retention.vault_days)
@@ -113,8 +113,8 @@ class Gate:
             return False
         with self._lock:
             try:
-                text = _policy_text(self.file)
-                if text == self._policy_text:
+                text = read_policy(self.file)
+                if text == self.policy_text:
                     self.policy_problem = None
                     return False
                 policy = _replacing(self.policy, parse_policy(text, self.file, os.environ))
@@ -133,7 +133,7 @@ class Gate:
             )
             self.store.vault.days = policy.retention.vault_days
             self.screens = Screens(policy, self.screens.detectors)
-            self._policy_text, self.policy_problem = text, None
+            self.policy_text, self.policy_problem = text, None
             return True
 
     def resource(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -175,7 +175,7 @@ class Gate:
         self.close()
 
 
-def _policy_text(file: Path) -> str:
+def read_policy(file: Path) -> str:
     try:
         return read_text(file)
     except FileNotFoundError:

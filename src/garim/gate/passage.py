@@ -60,7 +60,10 @@ class Passage(ABC):
         found = leaves(value)
         # A date or a bare number is known by its label, and here the label is the key.
         labels = [f"{key}: " if key and _DIGIT.search(text) else "" for text, key in found]
-        edits = self.edits([label + leaf.text for label, leaf in zip(labels, found, strict=True)])
+        labelled = [label + leaf.text for label, leaf in zip(labels, found, strict=True)]
+        edits = self.edits(labelled)
+        if not edits:
+            return value
         shifted = {
             index: [
                 Edit(max(edit.start - skip, 0), edit.end - skip, edit.text)
@@ -141,7 +144,7 @@ class Passage(ABC):
     def _write_row(
         self, action: str, counts: Counter[str], detail: Mapping[str, object], by: Identity | None
     ) -> None:
-        subjects = bytes(self._subjects) + b"".join(self._recent_subjects)
+        subjects = b"".join([self._subjects, *self._recent_subjects])
         event = self.caller.event(
             self.path, action, +counts, {**self.detail, **detail}, subjects, by
         )

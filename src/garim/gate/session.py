@@ -11,6 +11,7 @@ from garim.errors import PolicyError
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.exit import Exit
+from garim.gate.names_log import note_typed
 from garim.gate.passage import checked_text
 from garim.gate.stream import ReleaseStream
 from garim.gate.tables import TableEntrance
@@ -38,7 +39,9 @@ class Session:
     def mask(self, text: str) -> Masked:
         """Mask text that a person typed, or an earlier turn. Tokens issued here are kept."""
         entrance = Entrance(self.caller, "text", typed=True)
-        return entrance.admit(entrance.texts([checked_text(text)])[0])
+        [masked] = entrance.texts([checked_text(text)])
+        note_typed(self.caller, masked)
+        return entrance.admit(masked)
 
     def mask_table(
         self,

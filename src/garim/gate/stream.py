@@ -5,6 +5,7 @@ from typing import NamedTuple
 from garim.detect.scanner import LOOKBEHIND
 from garim.detect.span import Span
 from garim.gate.exit import Exit, in_links
+from garim.gate.names_log import log_names
 from garim.gate.passage import checked_text
 from garim.tokens.edits import edited
 from garim.tokens.links import LinkTracker, may_start_a_host
@@ -36,6 +37,7 @@ class ReleaseStream:
         self._sent = 0
         """How much of `_text` has gone out, and is kept only as context."""
         self._retry_at = 0
+        self._gone: list[str] = []
 
     def feed(self, piece: str) -> str:
         """Take the next piece and return what may go out now."""
@@ -53,6 +55,7 @@ class ReleaseStream:
 
     def close(self) -> str:
         """Return the rest, once the text is known to be complete."""
+        log_names(self.exit, ["".join([*self._gone, self._text])])
         return self._release(self._settled(final=True))
 
     def _settled(self, final: bool) -> _Settled:
@@ -90,6 +93,7 @@ class ReleaseStream:
             edits = self.exit.decide([text], {0: mentions}, {0: spans}, {0: linked}).get(0, [])
         self.exit.commit()
         dropped = max(end - LOOKBEHIND, 0)
+        self._gone.append(text[:dropped])
         self._text, self._sent = text[dropped:], end - dropped
         self._retry_at = max(self._retry_at - dropped, 0)
         return edited(text, edits, sent, end)

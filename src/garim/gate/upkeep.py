@@ -37,6 +37,8 @@ def erase_value(caller: Caller, value: str) -> int:
         caller.event("vault", "changed", detail={"erase": "value"}, subjects=b"".join(references))
     )
     count = store.vault.erase_references(references)
+    for _, module in _having("forget_erased"):
+        module.forget_erased(store)
     _finish(caller)
     return count
 

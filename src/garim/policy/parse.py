@@ -4,7 +4,7 @@ import types
 import typing
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -19,6 +19,7 @@ from garim.policy.fields import Surroundings, did_you_mean
 from garim.policy.model import CallRules, Policy
 from garim.policy.rules import Rule
 
+S = TypeVar("S", bound=BaseModel)
 Location = Sequence[str | int]
 MAX_CHARACTERS = 8_000_000
 
@@ -37,14 +38,33 @@ def parse_policy(text: str, file: Path, environment: Mapping[str, str]) -> Polic
     names = {
         key: list(map(str, value)) for key, value in document.items() if isinstance(value, dict)
     }
+    return _validated(Policy, document, text, file, environment, names)
+
+
+def parse_section(
+    model: type[S], text: str, file: Path, environment: Mapping[str, str], policy: Policy
+) -> S:
+    """Validate a file that holds one section, such as a playbook, against `policy`'s names."""
+    names = {key: list(value) for key, value in policy if isinstance(value, dict)}
+    return _validated(model, _document(text, file.name), text, file, environment, names)
+
+
+def _validated(
+    model: type[S],
+    document: dict[str, Any],
+    text: str,
+    file: Path,
+    environment: Mapping[str, str],
+    names: dict[str, list[str]],
+) -> S:
     names["kinds"] = [*_NAMEABLE_KINDS, *names.get("patterns", ())]
     context = Surroundings(file.absolute().parent, environment, names)
     try:
-        return Policy.model_validate(document, context=context)
+        return model.model_validate(document, context=context)
     except ValidationError as error:
         problems = error.errors(include_input=False)
     root = _yaml().compose(text)
-    lines = sorted((_line(root, p["loc"]), _explained(Policy, p)) for p in problems)
+    lines = sorted((_line(root, p["loc"]), _explained(model, p)) for p in problems)
     raise PolicyError("\n".join(f"{file.name}:{line}: {message}" for line, message in lines))
 
 

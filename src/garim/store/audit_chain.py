@@ -33,6 +33,7 @@ class Chain:
 
     def __init__(self, key: bytes) -> None:
         self._keyed = hmac.new(key, digestmod="sha256")
+        self._written: dict[str, tuple[str, Link]] = {}
 
     def mac(self, previous: Link, fields: Sequence[object], subjects: bytes) -> bytes:
         return self._digest(b"row" + previous.mac + orjson.dumps(fields), subjects)
@@ -57,9 +58,14 @@ class Chain:
     def write(self, name: str, link: Link) -> str:
         """Spell a mark, at a fixed width."""
         text = f"{link.seq:020} {link.mac.hex():64}"
-        return f"{text} {self._digest(f'{name} {text}'.encode()).hex()}"
+        mark = f"{text} {self._digest(f'{name} {text}'.encode()).hex()}"
+        self._written[name] = (mark, link)
+        return mark
 
     def read(self, name: str, mark: str) -> Link | None:
+        written, link = self._written.get(name, (None, START))
+        if mark == written:
+            return link
         try:
             link = Link(int(mark[:20]), bytes.fromhex(mark[21:85]))
         except (TypeError, ValueError):

@@ -40,7 +40,6 @@ audit = Table(
     Column("mac", LargeBinary, nullable=False),
     Column("subjects", LargeBinary, nullable=False),
     Index("audit_at", "at"),
-    *(Index(f"audit_{name}", name, "seq") for name in ("user_id", "path", "action")),
 )
 tags = Table(
     "audit_tags",
@@ -109,8 +108,13 @@ def microseconds(at: datetime) -> int:
     return (at.astimezone(UTC) - _EPOCH) // timedelta(microseconds=1)
 
 
-def kind_tag(kind: str) -> bytes:
-    return f"kind:{kind}".encode()
+def kinds_of(event: Event) -> set[str]:
+    return {*event.counts, *event.detail.get("masked", ())}
+
+
+def facet_tag(*parts: str) -> bytes:
+    """Join user, kind, path and action, or the first of them. An empty user or kind is any."""
+    return "".join(f"{part}\0" for part in ("facet", *parts)).encode()
 
 
 def split_subjects(subjects: bytes) -> list[bytes]:
@@ -121,4 +125,5 @@ def tags_of(event: Event) -> set[bytes]:
     """Return the index entries by which filters find the event."""
     bulk = len(event.subjects) > INDEXED_SUBJECTS * REFERENCE_BYTES
     found = {BULK_TAG} if bulk else set(split_subjects(event.subjects))
-    return found | {kind_tag(kind) for kind in (*event.counts, *event.detail.get("masked", ()))}
+    users, kinds = ("", event.actor.user_id), ("", *kinds_of(event))
+    return found | {facet_tag(u, k, event.path, event.action) for u in users for k in kinds}

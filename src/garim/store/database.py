@@ -18,15 +18,27 @@ from garim.store.keys import make_private_folder
 BUSY_SECONDS = 15
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _LOOKUP_SIZE = 500
+_IDLE_CONNECTIONS = 16
 
 
 class Transaction:
     """`core` takes SQLAlchemy statements. The methods take plain SQL, for the hot paths."""
 
     def __init__(self, core: sqlalchemy.Connection, postgresql: bool) -> None:
-        self.core = core
+        self._core = core
+        self.reusable = not postgresql
+        """Whether it can be kept open for the next call, which saves a trip through the pool."""
         self.postgresql = postgresql
         self._cursor: Any = core.connection.cursor()
+
+    @property
+    def core(self) -> sqlalchemy.Connection:
+        self.reusable = False
+        return self._core
+
+    def close(self) -> None:
+        """Give the connection back to the pool, which rolls back whatever is left open."""
+        self._core.close()
 
     def run(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         """Run one statement with `?` placeholders and return its rows."""
@@ -78,6 +90,8 @@ class Database:
             ) from None
         self._failures = (SQLAlchemyError, self._engine.dialect.loaded_dbapi.Error, OSError)
         self._inode = self._file.stat().st_ino if self._file else None
+        self._idle: list[Transaction] = []
+        self._inherited: list[object] = []
         self._adopt()
         self._migrate()
 
@@ -101,8 +115,8 @@ class Database:
             begin = (f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}", "BEGIN IMMEDIATE")
         with self._transaction(begin, self._writer()) as transaction:
             yield transaction
-            if self._file and not (self._file.exists() and self._file.stat().st_ino == self._inode):
-                raise StoreError("the store's file was removed or replaced; restart Garim")
+            if self._file and self._file.stat().st_ino != self._inode:
+                raise StoreError("the store's file was replaced; restart Garim")
 
     def scrub(self) -> None:
         """Drop the copies of deleted rows that SQLite's log still holds."""
@@ -111,12 +125,16 @@ class Database:
                 transaction.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
         self._engine.dispose()
 
     def _adopt(self) -> None:
         """Make the pool this process's own: connections and locks do not survive a fork."""
         self._engine.dispose(close=False)
         self._process = os.getpid()
+        self._inherited.append(self._idle)
+        self._idle = []
         self._write_lock = threading.Lock()
 
     @contextmanager
@@ -139,17 +157,30 @@ class Database:
         if self._process != os.getpid():
             self._adopt()
         try:
-            with turn, self._engine.connect() as connection:
-                transaction = Transaction(connection, self.postgresql)
-                # The pool rolls back whatever is left open.
-                for statement in begin:
-                    transaction.run(statement)
-                yield transaction
-                if begin:
-                    transaction.run("COMMIT")
+            with turn:
+                transaction, keep = self._connected(), False
+                try:
+                    for statement in begin:
+                        transaction.run(statement)
+                    yield transaction
+                    if begin:
+                        transaction.run("COMMIT")
+                    keep = transaction.reusable and len(self._idle) < _IDLE_CONNECTIONS
+                finally:
+                    if keep:
+                        self._idle.append(transaction)
+                    else:
+                        transaction.close()
         except self._failures as error:
             cause = str(getattr(error, "orig", None) or error).partition("\n")[0]
             raise StoreError(f"the store cannot be used ({cause}), so nothing moved") from None
+
+    def _connected(self) -> Transaction:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            pass
+        return Transaction(self._engine.connect(), self.postgresql)
 
     def _migrate(self) -> None:
         latest = max(path.name[:4] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))

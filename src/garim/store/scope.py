@@ -112,22 +112,32 @@ class Scope:
 
     def read(self, tokens: Iterable[Token]) -> dict[Token, Entry]:
         """Return the tokens that were issued here and have not expired, and count them as used."""
-        entries, stale = {}, []
+        wanted = defaultdict(list)
+        for kind, number in tokens:
+            wanted[kind].append(number)
+        return {
+            Token(kind, stored.number): _entry(kind, stored)
+            for kind, found in self.read_numbers(wanted).items()
+            for stored in found
+        }
+
+    def read_numbers(self, wanted: Mapping[str, Iterable[int]]) -> dict[str, list[Stored]]:
+        """As `read`, for each kind's numbers."""
+        found, stale = {}, []
         with self._vault.database.read() as transaction:
             self._refresh(transaction)
-            wanted = defaultdict(list)
-            for token in filter(self.holds, set(tokens)):
-                wanted[token.kind].append(token.number)
-            series = self._vault.series(transaction, self._owner) if wanted else {}
-            for kind, numbers in wanted.items():
-                found, unused = self._vault.read(transaction, series[kind], numbers)
-                entries |= {Token(kind, stored.number): _entry(kind, stored) for stored in found}
-                stale += unused
+            with self._lock:
+                held = {k: self._numbers[k].present(numbers) for k, numbers in wanted.items()}
+            series = self._vault.series(transaction, self._owner) if any(held.values()) else {}
+            for kind, numbers in held.items():
+                if numbers:
+                    found[kind], unused = self._vault.read(transaction, series[kind], numbers)
+                    stale += unused
         if stale:
             with self._vault.database.write(durable=False) as transaction:
                 transaction.lock(f"vault {self._owner}")
                 self._vault.touch(transaction, stale)
-        return entries
+        return found
 
     def read_hashes(self, references: Iterable[bytes]) -> dict[bytes, Entry]:
         """Return the values behind hashes that were issued here."""
@@ -192,6 +202,13 @@ class _Numbers:
     def __contains__(self, number: int) -> bool:
         index = bisect_right(self._firsts, number)
         return index > 0 and number <= self._lasts[index - 1]
+
+    def present(self, numbers: Iterable[int]) -> list[int]:
+        ordered = sorted(set(numbers))
+        index = bisect_right(self._firsts, ordered[0]) if ordered else 0
+        if index and ordered[-1] <= self._lasts[index - 1]:
+            return ordered
+        return [number for number in ordered if number in self]
 
     def absent(self, numbers: Iterable[int]) -> list[int]:
         highest = self._lasts[-1] if self._lasts else 0

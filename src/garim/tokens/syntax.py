@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -54,6 +55,7 @@ class TokenSyntax:
             rf"{_OPEN} ?((?i:{labels})){gap}({_NUMBER}) ?{_CLOSE}"
             rf"|{_WORD_START}({labels}){dash}({_NUMBER}){_NUMBER_END}"
         )
+        self._as_written = re.compile(rf"\[({labels})-([1-9][0-9]{{0,8}})\]")
         # Cheap to look for, and present in every mention.
         ends = re.escape("".join({spelling[-1] for spelling in spellings}))
         self._hint = re.compile(
@@ -76,6 +78,17 @@ class TokenSyntax:
         """Return the token that the whole of `text` spells, if any."""
         match = self._mention.fullmatch(text.strip())
         return self._token(match) if match else None
+
+    def whole(self, texts: Sequence[str]) -> dict[str, dict[int, int]]:
+        """Return, by kind and index, the number of each text that is one undamaged token."""
+        by_label: dict[str, dict[int, int]] = defaultdict(dict)
+        for index, match in enumerate(map(self._as_written.fullmatch, texts)):
+            if match:
+                by_label[match[1]][index] = int(match[2])
+        by_kind: dict[str, dict[int, int]] = defaultdict(dict)
+        for label, numbers in by_label.items():
+            by_kind[self._kinds[label.casefold()]] |= numbers
+        return by_kind
 
     def find(self, text: str, start: int = 0, end: int | None = None) -> list[Mention]:
         """Return the mentions in `text[start:end]`, read as if nothing stood round it."""

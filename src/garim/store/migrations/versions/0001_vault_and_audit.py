@@ -52,8 +52,6 @@ def upgrade() -> None:
         *(Column(name, LargeBinary, nullable=False) for name in ("mac", "subjects")),
     )
     op.create_index("audit_at", "audit", ["at"])
-    for name in ("user_id", "path", "action"):
-        op.create_index(f"audit_{name}", "audit", [name, "seq"])
     op.create_table(
         "audit_tags",
         Column("tag", LargeBinary, primary_key=True),
