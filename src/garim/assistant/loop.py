@@ -1,6 +1,6 @@
 """Ask the model, run the tools that it calls, and ask again, until it has answered."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import aclosing, suppress
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class Progress(NamedTuple):
     tool: str | None = None
 
 
-Listener = Callable[[Progress], Awaitable[None]]
+Listener = Callable[[Progress], None]
 
 
 async def answer(dialogue: Dialogue, providers: Providers, tell: Listener) -> None:
@@ -49,7 +49,7 @@ async def _steps(dialogue: Dialogue, providers: Providers, tell: Listener) -> st
         if not calls:
             return cause
         for call in calls:
-            await tell(Progress(tool=dialogue.tool_name(call)))
+            tell(Progress(tool=dialogue.tool_name(call)))
             await run_sync(dialogue.call, call)
     return "steps"
 
@@ -63,22 +63,22 @@ async def _reply(
     calls: list[ToolCall] = []
     complete = truncated = False
 
-    async def pass_on(text: str) -> None:
+    def pass_on(text: str) -> None:
         if text:
             pieces.append(text)
-            await tell(Progress(text))
+            tell(Progress(text))
 
     try:
         async with aclosing(providers.chat(*request)) as parts:  # type: ignore[type-var]
             async for part in parts:
                 if isinstance(part, str):
                     text = reply.try_feed(part)
-                    await pass_on(await run_sync(reply.feed, "") if text is None else text)
+                    pass_on(await run_sync(reply.feed, "") if text is None else text)
                 elif isinstance(part, ToolCall):
                     calls.append(part)
                 else:
                     truncated = part.truncated
-        await pass_on(await run_sync(reply.close))
+        pass_on(await run_sync(reply.close))
         complete = not truncated
     finally:
         # What the reader has seen is kept. The calls of a reply that was cut off are never made.

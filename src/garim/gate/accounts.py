@@ -26,6 +26,7 @@ THROTTLE_MINUTES = 15
 _STRANGER = Identity("(unknown)", "(unknown)")
 """Stands for a name that is no user's, since people type their password into the wrong box."""
 _TOUCH_SECONDS = 60
+_SCRYPT = {"n": 2**15, "r": 8, "p": 3}
 _HASHING = threading.BoundedSemaphore(4)
 """A hash takes 32 MiB, so a flood of logins must queue."""
 
@@ -93,15 +94,14 @@ class Accounts:
     def invite(self, user: str, by: Caller | None = None) -> str:
         """Return the secret of a one-time link with which `user` sets a password.
 
-        Whoever holds the link can become that user, so `by` may invite only those who may see
-        no more than they do. With no `by`, it is whoever can read the key.
+        With no `by`, it is asked for by whoever can read the key.
         """
         if not self.gate.policy.console.passwords:
             raise AccessDenied("passwords are switched off under console: in the policy")
         caller = self._caller(user)
         if by and not may_invite(by, user):
             raise AccessDenied(
-                "a link would give you this user's rights; make it on the server with: "
+                "a link would open this user's data to you; make it on the server with: "
                 "garim user invite"
             )
         secret, store = secrets.token_urlsafe(24), self.gate.store
@@ -197,8 +197,13 @@ def welcome_link(origin: str, secret: str) -> str:
 
 
 def may_invite(by: Caller, user: str) -> bool:
-    """Say whether `by` is an administrator who would gain no right to reveal by becoming `user`."""
+    """Say whether `by` is an administrator who would see no more by using the link themselves.
+
+    An account that is in use holds what its user typed, whatever their rights.
+    """
     if not is_admin(by.policy, by.identity) or user not in by.policy.users:
+        return False
+    if user != by.identity.id and accounts.password_hash(by.gate.store, user):
         return False
     return Caller(by.gate, user, None).revealed <= by.revealed
 
@@ -221,5 +226,5 @@ def _hash(password: str, salt: bytes) -> bytes:
     """Return a version byte, the salt and the scrypt key."""
     typed = unicodedata.normalize("NFKC", password).encode(errors="replace")
     with _HASHING:
-        key = hashlib.scrypt(typed, salt=salt, n=2**15, r=8, p=3, maxmem=2**26, dklen=32)
+        key = hashlib.scrypt(typed, salt=salt, maxmem=2**26, dklen=32, **_SCRYPT)
     return b"\x01" + salt + key

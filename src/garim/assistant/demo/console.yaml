@@ -2,7 +2,7 @@ connections:
   crm:
     templates:
       customer_card:
-        description: 고객 한 명의 요약
+        description: 고객 요약
         parameters:
           id: {type: integer, description: 고객 번호 (1–60)}
         sql: >-

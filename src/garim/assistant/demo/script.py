@@ -53,7 +53,7 @@ def next_turn(messages: Sequence[Json], has_tools: bool) -> str | Call:
 
 def _scene(question: str, say: Say) -> Scene | None:
     named = _TOKEN.search(question)
-    where = f"where c.{_COLUMNS[named[1]]} = '{named[0]}'" if named else ""
+    where = f" where c.{_COLUMNS[named[1]]} = '{named[0]}'" if named else ""
     words = re.sub(r"\[\w+-\d+\]", "", question).lower()
     if re.search("메일|mail", words):
         return _mail(where, say)
@@ -68,7 +68,7 @@ def _contracts(where: str, limit: int, say: Say) -> str:
     names = say("고객,전화번호,상품,월 보험료,갱신일", "Customer,Phone,Product,Premium,Renewal")
     columns = ("c.name", "c.phone", "k.product", "k.premium", "k.renewal_date")
     chosen = ", ".join(f'{c} as "{n}"' for c, n in zip(columns, names.split(","), strict=True))
-    return f"select {chosen} {_CONTRACTS} {where} order by k.renewal_date limit {limit}"
+    return f"select {chosen} {_CONTRACTS}{where} order by k.renewal_date limit {limit}"
 
 
 def _renewals(where: str, say: Say) -> Scene:
@@ -115,7 +115,7 @@ def _report(where: str, say: Say) -> Scene:
 def _mail(where: str, say: Say) -> Scene:
     sql = (
         "select c.name, c.email, k.policy_no, k.product, k.premium, k.renewal_date "
-        f"{_CONTRACTS} {where} order by k.renewal_date limit 1"
+        f"{_CONTRACTS}{where} order by k.renewal_date limit 1"
     )
     name, email, number, product, premium, day = orjson.loads((yield Call("query", {"sql": sql})))[
         "rows"

@@ -24,6 +24,7 @@ from garim.gate.conversations.turns import Turn, messages_of, read_turns, undeci
 from garim.gate.entrance import Entrance
 from garim.gate.files.held import file_text
 from garim.gate.gate import Gate
+from garim.gate.names_log import note_typed
 from garim.gate.people import find_person
 from garim.gate.stream import ReleaseStream
 from garim.gate.tools import Approval, Tools
@@ -126,7 +127,7 @@ class Dialogue:
             filter(None, [" ".join(words), offer.assistant.instructions, *records])
         )
         told = Turn("system", system, tool=", ".join(tool.name for tool in tools))
-        if told != next((t for t in reversed(turns) if t.role == "system"), None):
+        if told.body != next((t.body for t in reversed(turns) if t.role == "system"), None):
             self._add(told)
         messages = list(messages_of(turns))
         self.caller.record(
@@ -220,6 +221,7 @@ class Dialogue:
         entrance = Entrance(self.caller, "text", typed=True)
         edits = entrance.edits([text]).get(0, [])
         masked = entrance.admit(edited(text, edits))
+        note_typed(self.caller, masked.text)
         tokens = [self.caller.gate.screens.syntax.read(edit.text) for edit in edits]
         entries = self.caller.scope.read(filter(None, tokens))
         typed, shift = [], 0

@@ -1,11 +1,12 @@
 """The exit for text that is stored or put on a page, where tokens stay until they are opened."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from garim.gate.exit import Exit
 from garim.kinds import LITERAL
 from garim.store.scope import Entry
+from garim.tokens.edits import Edit
 from garim.tokens.syntax import Mention, Token
 
 
@@ -19,6 +20,12 @@ class KeepingExit(Exit):
         super().__init__(*args, **options)
         self.openable: dict[Token, bool] = {}
         """For each live token that was met, whether the viewer may open it."""
+
+    def edits(self, texts: Sequence[str]) -> dict[int, list[Edit]]:
+        """Table names are logged once, as a reply streams, and not at each later reading."""
+        syntax = self.screens.syntax
+        mentions = {index: syntax.find(texts[index]) for index in syntax.may_hold(texts)}
+        return self.decide(texts, mentions, self.scanner.scan_many(texts), {})
 
     def _allowed(
         self, mention: Mention, entries: Mapping[Token, Entry], linked: Collection[Mention]

@@ -13,7 +13,7 @@ from garim.gate.conversations.reading import Lock, Shown
 
 Chip = Callable[[str, Lock], Markup]
 
-# While Markdown is read, a token is a run of private characters, so that it cannot be a link's text.
+# While Markdown is read, a token is in private characters, so that its brackets mean nothing.
 _OPEN, _CLOSE = "\ue000", "\ue001"
 _PLACE = re.compile(rf"{_OPEN}(\d+){_CLOSE}")
 _LINK = re.compile(r"(?i)(https?://|mailto:)(?!.*%EE%80%80)")

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from starlette.datastructures import URL, FormData
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Match
 
 from garim.errors import AccessDenied
 from garim.gate.accounts import Accounts
@@ -56,6 +57,9 @@ class Visit:
         url = self.request.url
         if self.request.method == "POST":
             url = URL(self.request.headers.get("referer", "/"))
+            opening = {"type": "http", "method": "GET", "path": url.path, "headers": []}
+            if all(r.matches(opening)[0] != Match.FULL for r in self.request.app.routes):
+                return "/"
         return f"{url.path}?{url.query}" if url.query else url.path
 
     @cached_property

@@ -1,0 +1,1 @@
+from tests.console import open_console  # noqa: F401
