@@ -1,21 +1,25 @@
 """Finding a value in a column, however that column spells it."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 
 from garim.columns.cells import cell_text
-from garim.detect.canonical import canonical
+from garim.detect.canonical import canonical, canonical_many
 from garim.kinds import PERSONAL
-from garim.sources.database import Database, Reader, Statement
+from garim.sources.database import Database, Reader, Row, Statement
 from garim.sources.failures import NotGranted
 from garim.sql.schema import Field, Relation
 
 LARGE = 200_000
 """From this many rows on, a table is scanned only for a value that no usual spelling finds."""
 
-_AT_ONCE = 200
+_AT_ONCE = 1000
+_SCAN_ROWS = 10_000
+_MOST_PATTERNS = 24
+"""Beyond this, reading the column once is cheaper than trying each pattern on each row."""
 _RESPELLED = {kind.name for kind in PERSONAL} - {"secret"}
 _NUMBERS = ("phone", "rrn", "foreigner_id", "account", "card", "ssn")
 _GROUPS = {
@@ -56,7 +60,11 @@ class Spellings:
         # An account that is granted a view and not its table has the usual spellings to go by.
         with suppress(NotGranted), self._database.reading(self._seconds) as reader:
             found = self._search(reader, relation, field, kind, usual)
-        return {value: found.get(key) or usual[key] for value, key in keys.items()}
+        # The vault's own spelling may be one that no pattern fits, such as digits in Hangul.
+        return {
+            value: found[key] | (set() if typed else {value}) if key in found else usual[key]
+            for value, key in keys.items()
+        }
 
     def _as_stored(self, value: str, field: Field) -> set[object]:
         """The vault holds text, which not every engine will convert back."""
@@ -77,13 +85,20 @@ class Spellings:
         found: dict[str, set[object]] = {}
         table, column = relation.sql(self._dialect), self._dialect.quote(field.name)
 
+        def keep(rows: Sequence[Row]) -> None:
+            cells = list({cell for (cell,) in rows if cell is not None})
+            for key, cell in zip(
+                canonical_many(kind, list(map(cell_text, cells))), cells, strict=True
+            ):
+                if key in usual:
+                    found.setdefault(key, set()).add(cell)
+
         def ask(start: str, joint: str, end: str, candidates: Sequence[object]) -> None:
             for first in range(0, len(candidates), _AT_ONCE):
                 part = candidates[first : first + _AT_ONCE]
                 listed = [piece for number in range(len(part)) for piece in (joint, number)]
                 pieces = [f"SELECT {column} FROM {table} WHERE {start}", *listed[1:], end]
-                for (cell,) in set(reader.fetch(Statement(pieces, part))):
-                    found.setdefault(canonical(kind, cell_text(cell)), set()).add(cell)
+                keep(reader.fetch(Statement(pieces, part)))
 
         place = (relation.schema, relation.name)
         probe = self._dialect.first_rows(f"SELECT 1 FROM {table}", 1, LARGE)
@@ -93,7 +108,12 @@ class Spellings:
         text = f"CAST({column} AS {self._dialect.text_type})"
         like = f"{text if kind in _NUMBERS else f'LOWER({text})'} LIKE "
         patterns = {each for key in usual.keys() - found.keys() for each in _patterns(kind, key)}
-        ask(like, f" OR {like}", "", sorted(patterns))
+        if len(patterns) <= _MOST_PATTERNS:
+            ask(like, f" OR {like}", "", sorted(patterns))
+        else:
+            reader.start(Statement([f"SELECT {column} FROM {table}"]))
+            while rows := reader.take(_SCAN_ROWS):
+                keep(rows)
         return found
 
 
@@ -117,6 +137,6 @@ def _patterns(kind: str, key: str) -> Iterator[str]:
     # how they fold letters outside ASCII, so those that have a case are left out.
     kept = [c for c in key.lstrip("0").lower() if c.isalnum() and (c.isascii() or c == c.upper())]
     pattern = f"%{'%'.join(kept[-24:])}%"
-    yield pattern
+    yield from (pattern, unicodedata.normalize("NFD", pattern))
     if kind in _NUMBERS:
         yield pattern.translate(_FULL_WIDTH)

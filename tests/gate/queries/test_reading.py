@@ -96,6 +96,13 @@ def test_a_connection_that_the_server_dropped_is_replaced(engine, open_gate):
     assert session.query("crm", "select count(*) from customer").rows == [(4,)]
 
 
+@pytest.mark.parametrize("engine", ["mysql"], indirect=True)
+def test_a_protected_enum_is_described_without_its_values(engine, open_gate):
+    url = engine.create("create table customer (name enum('김하늘'), phone text, grade enum('A'))")
+    columns = open_gate(url).session("mina").sql.describe("crm", "customer").columns
+    assert [row[1] for row in columns.rows] == ["enum", "text", "enum('A')"]
+
+
 def test_threads_share_one_connection(engine, open_gate):
     gate = open_gate(engine.shared(), row_scope={"customer": "agent = :user"})
 

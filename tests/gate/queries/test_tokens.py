@@ -1,6 +1,8 @@
 # ruff: noqa: E501 (a case is one line)
 """A token or a hash in the next query."""
 
+import unicodedata
+
 import pytest
 
 from garim import QueryRefused, UnknownToken
@@ -55,6 +57,22 @@ def test_a_large_table_is_asked_for_the_usual_spellings_first(engine, open_gate,
     assert ids(session, f"phone = '{session.mask('010.7391.8264').text}'") == [1, 2]
     birth = session.query("crm", "select birth8 from customer where id = 1").rows[0][0]
     assert ids(session, f"birth = '{birth}'") == [1]
+
+
+def test_many_tokens_at_once_are_found_in_every_spelling(engine, open_gate):
+    session = open_gate(engine.shared(SPELLED), rules=RULES).session("mina")
+    tokens = session.mask(", ".join(f"010-7391-{n}" for n in range(8200, 8265))).text.split(", ")
+    assert ids(session, f"phone in ({', '.join(map(repr, tokens))})") == [1, 2, 3]
+
+
+def test_a_row_is_found_by_its_own_token_however_oddly_it_is_spelled(sqlite, open_gate):
+    odd = f"('{unicodedata.normalize('NFD', '김하늘')}', '공일공 칠삼구일 팔이육사', 0)"
+    url = sqlite.create(f"{SPELLED} insert into customer (name, phone, id) values {odd}")
+    session = open_gate(url, rules=RULES).session("mina")
+    name = session.query("crm", "select name from customer where id = 1").rows[0][0]
+    phone = session.query("crm", "select phone from customer where id = 0").rows[0][0]
+    assert ids(session, f"name = '{name}'") == [0, 1, 2]
+    assert ids(session, f"phone = '{phone}'") == [0, 1, 2, 3]
 
 
 def test_hashed_keys_feed_the_next_query(engine, open_gate):

@@ -148,16 +148,10 @@ class Queries:
             if decision.mode != "drop":
                 extra = (*decision.rule.allow, *decision.rule.coarse) if decision.rule else ()
                 business = _business_name(link, relation, field.name)
-                rows.append(
-                    (
-                        field.name,
-                        field.type,
-                        business,
-                        decision.mode,
-                        decision.kind,
-                        ", ".join(extra) or None,
-                    )
-                )
+                # MySQL spells out an enum's values in its type.
+                type = field.type if decision.mode == "pass" else field.type.partition("('")[0]
+                allowed = ", ".join(extra) or None
+                rows.append((field.name, type, business, decision.mode, decision.kind, allowed))
         reading.remember(self.caller, [f"{relation.name}.{row[0]}" for row in rows])
         names = ("column", "type", "business_name", "masking", "kind", "also_allowed")
         columns = self._about(link, names, rows)
