@@ -76,7 +76,7 @@ class Scanner:
         spans = self._find(text)
         for detector in self._detectors:
             spans += _finds(detector, text)
-        return _merged(spans) if len(spans) > 1 else spans
+        return merged(spans) if len(spans) > 1 else spans
 
     def scan_many(self, texts: Sequence[str]) -> dict[int, list[Span]]:
         """Return what `scan` gives for each text, by index, leaving out the texts with no find."""
@@ -93,7 +93,7 @@ class Scanner:
             for n in _guarded(detector, suspects, texts) if suspects else range(len(texts)):
                 if spans := find(texts[n]):
                     found[n] += spans
-        return {n: _merged(found[n]) if len(found[n]) > 1 else found[n] for n in sorted(found)}
+        return {n: merged(found[n]) if len(found[n]) > 1 else found[n] for n in sorted(found)}
 
     def settled(self, text: str) -> int:
         """Return an index before which no span can change, or cross, whatever is appended.
@@ -185,20 +185,20 @@ def _failed(detector: Detector, fault: str) -> DetectorError:
     return DetectorError(f"detector {type(detector).__name__} {fault}, so the text was not checked")
 
 
-def _merged(spans: list[Span]) -> list[Span]:
-    spans.sort()
-    merged: list[Span] = []
+def merged(spans: list[Span]) -> list[Span]:
+    """Return the spans sorted, with each overlapping group as one span that covers it all."""
+    disjoint: list[Span] = []
     end = 0
-    for span in spans:
+    for span in sorted(spans):
         if span[0] >= end:
-            merged.append(span)
+            disjoint.append(span)
             leader = span
             end = span[1]
         else:
             leader = max(leader, span, key=_precedence)
             end = max(end, span[1])
-            merged[-1] = new_span((merged[-1][0], end, leader[2]))
-    return merged
+            disjoint[-1] = new_span((disjoint[-1][0], end, leader[2]))
+    return disjoint
 
 
 def _precedence(span: Span) -> tuple[bool, bool, int, bool]:

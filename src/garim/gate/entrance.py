@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from garim.detect.lexicon import Lexicon
-from garim.detect.scanner import Scanner, _merged as merged
+from garim.detect.scanner import Scanner, merged
 from garim.detect.span import Detector, Span
 from garim.gate.caller import Caller
 from garim.gate.passage import Passage, outside
