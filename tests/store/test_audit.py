@@ -93,7 +93,7 @@ def test_a_store_put_back_to_an_older_state_is_found_however_it_goes_on(open_gat
     with gate.store.database.read() as transaction:
         [(old,)] = transaction.run("SELECT mark FROM audit_marks WHERE name = 'head'")
     gate.session("mina").mask("b")
-    run(gate, "DELETE FROM audit WHERE seq = 2")
+    run(gate, "DELETE FROM audit WHERE seq = 2", "DELETE FROM audit_tags WHERE seq = 2")
     run(gate, f"UPDATE audit_marks SET mark = '{old}' WHERE name = 'head'")
     gate = open_gate()
     for _ in range(3):
