@@ -24,7 +24,14 @@ class Step(Section):
 
     kind: ClassVar[str]
     gives_table: ClassVar[bool] = False
-    id: str = Field(pattern=r"^[^\W\d]\w{0,59}$")
+    id: str
+
+    @field_validator("id")
+    @classmethod
+    def _is_a_name(cls, id: str) -> str:
+        if not re.fullmatch(r"[^\W\d]\w{0,59}", id):
+            raise ValueError("an id has up to 60 letters, digits and _, and starts with a letter")
+        return id
 
     @property
     def tables(self) -> tuple[str, ...]:
@@ -167,10 +174,17 @@ class ReportStep(Step):
     """Write the earlier results that `content` names into a file."""
 
     kind = "report"
-    report: str = Field(pattern=r"(?i)\.(xlsx|csv|docx)$")
+    report: str
     content: Names = Field(min_length=1)
     title: str | None = None
     chart: ChartSettings | None = None
+
+    @field_validator("report")
+    @classmethod
+    def _can_be_written(cls, name: str) -> str:
+        if not name.lower().endswith((".xlsx", ".csv", ".docx")):
+            raise ValueError("a report's name ends in .xlsx, .csv or .docx")
+        return name
 
     @property
     def texts(self) -> object:

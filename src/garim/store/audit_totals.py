@@ -1,0 +1,114 @@
+"""How many values the audit counts in any stretch of time, without reading the stretch.
+
+Running totals are kept every few hundred rows, so a sum is a difference of two and the rows at
+either end. They are worked out when first needed, off the path that data takes.
+"""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import orjson
+from sqlalchemy import BigInteger, Column, Table, Text
+
+from garim.store.audit_search import END, Filter, bounds, numbers
+from garim.store.database import Database, Transaction
+from garim.store.schema import metadata
+
+if TYPE_CHECKING:
+    from garim.store.store import Store
+
+Table(
+    "audit_totals",
+    metadata,
+    Column("user_id", Text, primary_key=True),
+    Column("seq", BigInteger, primary_key=True),
+    Column("totals", Text, nullable=False),
+)
+"""Under the empty id, the totals are everyone's."""
+
+STRIDE = 100
+_STRIDES_AT_ONCE = 200
+_Totals = Counter[str]
+"""By path, action and kind, with a space between them."""
+
+
+def totals(database: Database, wanted: Filter) -> dict[tuple[str, str, str], int]:
+    """Return how many values the matching rows count, by path, action and kind.
+
+    A row's counts are not by customer, so `wanted.subjects` has no part in it.
+    """
+    user = wanted.user or ""
+    while catch_up(database, user):
+        pass
+    with database.read(snapshot=True) as transaction:
+        low, high = bounds(transaction, wanted)
+        first, last = (_kept(transaction, user, low, high, order) for order in ("ASC", "DESC"))
+        if first and last:
+            counted = last[1] - first[1] + _counted(transaction, user, low, first[0])
+            counted += _counted(transaction, user, last[0] + 1, high)
+        else:
+            counted = _counted(transaction, user, low, high)
+    split = ((*key.split(" ", 2), count) for key, count in counted.items())
+    return {
+        (path, action, kind): count
+        for path, action, kind, count in split
+        if wanted.path in (None, path)
+        and wanted.action in (None, action)
+        and wanted.kind in (None, kind)
+    }
+
+
+def catch_up(database: Database, user: str = "") -> bool:
+    """Extend the running totals by a batch of rows, and say whether more may be left."""
+    with database.read(snapshot=True) as transaction:
+        start, running = _kept(transaction, user, 0, END, "DESC") or (0, Counter())
+        seqs = numbers(transaction, user or None, start + 1, END, STRIDE * _STRIDES_AT_ONCE)
+        kept = []
+        for end in range(STRIDE, len(seqs) + 1, STRIDE):
+            running.update(_sum(transaction, seqs[end - STRIDE : end]))
+            kept.append((user, seqs[end - 1], orjson.dumps(running).decode()))
+    if kept:
+        with database.write(durable=False) as transaction:
+            transaction.lock("audit totals")
+            if (_kept(transaction, user, 0, END, "DESC") or (0,))[0] == start:
+                transaction.insert("audit_totals", "user_id, seq, totals", kept)
+    return len(kept) == _STRIDES_AT_ONCE
+
+
+def purge(store: "Store") -> int:
+    """Delete the totals of rows that have gone. They are not records, so they count as none."""
+    with store.database.write(durable=False) as transaction:
+        transaction.run("DELETE FROM audit_totals WHERE seq < ?", (_oldest(transaction),))
+    return 0
+
+
+def _oldest(transaction: Transaction) -> int:
+    return transaction.run("SELECT min(seq) FROM audit")[0][0] or END
+
+
+def _kept(
+    transaction: Transaction, user: str, low: int, high: int, order: str
+) -> tuple[int, _Totals] | None:
+    """Return the first or the last totals in a range, and the row that they run through."""
+    found = transaction.run(
+        "SELECT seq, totals FROM audit_totals WHERE user_id = ? AND seq BETWEEN ? AND ? "
+        f"ORDER BY seq {order} LIMIT 1",
+        (user, max(low, _oldest(transaction)), high),
+    )
+    return (found[0][0], Counter(orjson.loads(found[0][1]))) if found else None
+
+
+def _counted(transaction: Transaction, user: str, low: int, high: int) -> _Totals:
+    return _sum(transaction, numbers(transaction, user or None, low, high, END))
+
+
+def _sum(transaction: Transaction, seqs: list[int]) -> _Totals:
+    counted: _Totals = Counter()
+    sql = "SELECT path, action, counts, detail FROM audit WHERE seq IN (?)"
+    for path, action, counts, detail in transaction.among(sql, seqs):
+        for kind, count in orjson.loads(counts).items():
+            counted[f"{path} {action} {kind}"] += count
+        if action == "restored":  # The exit also masks what its reader may not see.
+            for kind, count in orjson.loads(detail).get("masked", {}).items():
+                counted[f"{path} masked {kind}"] += count
+    return counted

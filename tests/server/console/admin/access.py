@@ -1,0 +1,25 @@
+"""Who may call each of the routes for rules, the audit and playbooks."""
+
+ROUTES = {
+    "GET /rules": "admin",
+    "GET /rules/check": "admin",
+    "GET /rules/columns": "admin",
+    "POST /rules/columns": "admin",
+    "POST /rules/columns/preview": "admin",
+    "GET /rules/patterns": "admin",
+    "POST /rules/patterns": "admin",
+    "POST /rules/patterns/preview": "admin",
+    "GET /rules/tools": "admin",
+    "POST /rules/tools": "admin",
+    "GET /audit": "admin",
+    "GET /audit/rows/{seq:int}": "admin",
+    "POST /audit/filter": "admin",
+    "POST /audit/export": "admin",
+    "POST /audit/verify": "admin",
+    "GET /playbooks": "user",
+    "POST /playbooks/start": "user",
+    "GET /playbooks/runs/{id}": "user",
+    "POST /playbooks/runs/{id}/download": "user",
+    "GET /notifications": "user",
+    "POST /notifications/read": "user",
+}
