@@ -52,6 +52,7 @@ _KOREAN_PHONE = rf"\(?0{{2,4}}(?:\) ?-?|{_S})0{{3,4}}{_S}0{{4}}"
 _ANY_PHONE = rf"(?:\(\+?0{{1,4}}\)|\+?0)(?:{_S}?(?:0|\(0{{1,4}}\)))+"
 _AMERICAN_PHONE = rf"(?:0{_S}|000-)?(?:\(000\) ?-?000{_S}|000-000-|000\.000\.)0000"
 _EUROPEAN_PHONE = r"\(0{2,5}\) ?0{3,4}[ -]0{3,4}|0{3,5} 0{3,4} 0{3,4}|00(?:[ .]00){4}|000 000 00 00"
+_PHONE_AND_MORE = r"0\d\d?[ .]\d{3,4}[ .]\d{4} \d+$"
 _SERVICE_NUMBER = r"1[5-9]\d\d\D*\d{4}$|080"
 
 _BORN = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
@@ -69,7 +70,8 @@ LAYOUTS = (
     Layout("phone", SURE, _KOREAN_PHONE, rf"\(?0{_MOBILE}\D"),
     Layout("phone", SURE, f"000{_S}0{{7,8}}|0{{6,7}}{_S}0000", f"0{_MOBILE}"),
     Layout("phone", SURE, "0(?:[ .-]0){10}|000(?: 00){4}", r"0\D*1\D*0"),
-    Layout("phone", SURE, rf"{_digits(8, 15)}(?=\(?\+0+\D){_ANY_PHONE}", r"\(?\+(?!0|\d+\.\d+$)"),
+    Layout("phone", SURE, rf"{_digits(8, 15)}(?=\(?\+0+\D){_ANY_PHONE}",
+           r"\(?\+(?!0|\d+\.\d+$|.*\d{4} \d\d?$)"),
     Layout("phone", SURE, r"\+0{11,13}", r"\+82"),
     Layout("phone", SURE, "0{11}", "010"),
     Layout("phone", STRONG, _KOREAN_PHONE, rf"\(?0{_AREA}\D"),
@@ -114,7 +116,8 @@ LAYOUTS = (
     Layout("ssn", LABELLED, f"000{_S}?00{_S}?0000"),
     Layout("passport", LABELLED, "0{8,9}", f"(?!{_DATE})"),
     Layout("phone", LABELLED, f"{_digits(7, 15)}{_ANY_PHONE}",
-           rf"(?!{_SERVICE_NUMBER}|{_DATE}|\d+\.\d\d?$|\d+000$|(?:19|20)\d\d-(?:19|20)\d\d$)"),
+           rf"(?!{_SERVICE_NUMBER}|{_DATE}|{_PHONE_AND_MORE}"
+           r"|\d+\.\d\d?$|\d+000$|(?:19|20)\d\d-(?:19|20)\d\d$)"),
     Layout("phone", LIKELY, f"{_digits(9, 11)}(?:{_EUROPEAN_PHONE})", r"\(?0[1-79]"),
 )
 """In order: the first row that fits decides the kind."""

@@ -40,6 +40,9 @@ _WORD = re.compile(
 _NO_ACCOUNT = re.compile(rb"\(?00?-|\(?(?:-?0){15}")
 _UNMISTAKABLE = re.compile(rb"(?<!0)(?:000-0000-0000|000000-0000000)(?!0)")
 _SHORTEST_KOREAN_ACCOUNT = 10
+# A word this long is a number by itself, and takes no neighbour but a dialling prefix.
+_WHOLE = re.compile(rb"0{11,}|0{6}-0{7}|(?=(?:[-.]?0){9})0+(?:[-.]0+){2,}")
+_DIALLING_PREFIX = re.compile(rb"\(?(?:\+0{1,3}|00|0000)\)?[ .-]{1,3}(?:\(0\) ?)?")
 _LOCAL_PHONES = ("000-0000", "0000-0000")
 _SHAPES = [(re.compile(layout.shape), layout) for layout in LAYOUTS]
 
@@ -66,10 +69,15 @@ def _stretches(run: bytes) -> Iterator[tuple[int, int, bool]]:
     words = [(word.span(), bool(word["date"])) for word in _WORD.finditer(run)]
     for n, ((start, word_end), _) in enumerate(words):
         ends = []
-        for (_, end), is_date in words[n : n + _MOST_WORDS]:
+        for (later, end), is_date in words[n : n + _MOST_WORDS]:
+            is_whole = _WHOLE.fullmatch(run, later, end)
             if is_date or end - start > LONGEST:
                 break
+            if is_whole and ends and not _DIALLING_PREFIX.fullmatch(run, start, later):
+                break
             ends.append(end)
+            if is_whole:
+                break
         for end in reversed(ends):
             yield start + (run[start] == ord("(") and b")" not in run[start:end]), end, n < 3
         if _NO_ACCOUNT.match(run, start, word_end):
