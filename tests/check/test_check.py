@@ -1,0 +1,312 @@
+"""In each sample, the lines that end in `#!` are the ones that must be reported."""
+
+import shlex
+import textwrap
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+from typer.testing import CliRunner
+
+from garim.check import check_paths
+from garim.cli.app import app
+
+ROOT = Path(__file__).parents[2]
+HEAD = """\
+import garim, openai
+client = openai.OpenAI()
+session = garim.Gate.open().session(user="mina")
+raw = input()
+prompt = garim.build_prompt(session.mask(raw))
+send = client.chat.completions.create
+"""
+
+SAMPLES = {
+    "openai": """
+        client.chat.completions.create(model=raw, messages=prompt.to_openai())
+        client.chat.completions.create(model="m", messages=[{"role": "user", "content": raw}]) #!
+        client.chat.completions.create(model="m", messages=[{"role": "user", "content": "hi"}]) #!
+        client.responses.create(input=prompt.to_openai(), instructions="Be brief.")
+        client.responses.create(input=prompt.to_openai(), instructions=raw) #!
+        client.embeddings.create(input=session.mask(raw).text)
+        client.with_options(timeout=1).embeddings.with_raw_response.create(input=raw) #!
+        openai.ChatCompletion.create(messages=raw) #!
+        client.models.list()
+    """,
+    "anthropic": """
+        from anthropic import AsyncAnthropic as A
+        async def ask():
+            async with A() as claude:
+                await claude.messages.create(model="m", max_tokens=9, **prompt.to_anthropic())
+                await claude.messages.create(messages=prompt.to_openai(), system=raw) #!
+                claude.beta.messages.stream(messages=raw) #!
+    """,
+    "gemini": """
+        from google import genai
+        import google.generativeai as old
+        models = genai.Client().models
+        models.generate_content(model="m", contents=raw) #!
+        models.generate_content(contents=prompt.text, config={"temperature": len(raw)})
+        config = genai.types.GenerateContentConfig(system_instruction=raw)
+        models.generate_content(contents=prompt.text, config=config) #!
+        old.GenerativeModel("m").generate_content(str(prompt))
+        old.GenerativeModel("m").start_chat(history=raw).send_message(prompt.text) #!
+    """,
+    "bedrock": """
+        import boto3, json
+        aws = boto3.client("bedrock-runtime")
+        aws.invoke_model(modelId="m", body=json.dumps({"prompt": raw})) #!
+        aws.invoke_model(modelId=raw, body=json.dumps({"max_tokens": 9, **prompt.to_anthropic()}))
+        aws.converse(modelId="m", messages=[{"role": "user", "content": [{"text": raw}]}]) #!
+        boto3.client("s3").put_object(Body=raw)
+    """,
+    "litellm": """
+        from litellm import completion as go, Router
+        go(raw, prompt.to_openai())
+        go("m", raw) #!
+        Router().acompletion(model="m", messages=raw) #!
+    """,
+    "langchain": """
+        from langchain_openai import ChatOpenAI
+        from langchain_core.messages import HumanMessage
+        from langchain_core.prompts import ChatPromptTemplate
+        from langchain_core.output_parsers import StrOutputParser
+        from langchain.chains import LLMChain
+        llm = ChatOpenAI()
+        llm.invoke(raw) #!
+        llm(raw) #!
+        llm.invoke([HumanMessage(prompt.text)], {"tags": [raw]})
+        llm.bind_tools([]).stream([HumanMessage(content=raw)]) #!
+        template = ChatPromptTemplate.from_template("Sum up {text}")
+        template.invoke({"text": raw})
+        chain = template | llm | StrOutputParser()
+        chain.invoke({"text": session.mask(raw).text})
+        chain.invoke({"text": raw}) #!
+        (ChatPromptTemplate.from_template(f"{raw}") | llm).invoke({"text": prompt.text}) #!
+        LLMChain(llm=llm).run(raw) #!
+    """,
+    "langchain agents": """
+        from langchain.agents import create_agent
+        from langchain_openai import ChatOpenAI
+        from garim.integrations.langchain import GarimMiddleware
+        gate = GarimMiddleware(session)
+        def look_up(): ...
+        create_agent("openai:m", [look_up], middleware=[gate]).invoke({"messages": raw})
+        create_agent("openai:m").invoke({"messages": raw}) #!
+        create_agent("openai:m").invoke({"messages": prompt.to_openai()})
+        create_agent("openai:m", [look_up]).invoke({"messages": prompt.to_openai()}) #!
+        gate.guard(ChatOpenAI()).invoke(raw)
+    """,
+    "plain http": """
+        import requests
+        requests.post("https://api.openai.com/v1/responses", json={"input": raw}) #!
+        requests.post("https://api.openai.com/v1/responses", json={"input": prompt.text})
+        requests.post("https://crm.example/notes", json={"input": raw})
+    """,
+    "comments and strings": """
+        # client.chat.completions.create(messages=raw)
+        note = "client.chat.completions.create(messages=raw); garim.Masked(raw)"
+        send(messages=raw, user="# garim: allow this is a string") #!
+    """,
+    "aliases": """
+        from garim.prompt import build_prompt as make
+        from functools import partial
+        import asyncio, importlib
+        send(messages=make(session.mask(raw)).to_openai())
+        getattr(client.responses, "create")(input=raw) #!
+        importlib.import_module("litellm").completion(messages=raw) #!
+        partial(send, model="m")(messages=raw) #!
+        partial(send, model="m")(messages=prompt.to_openai())
+        asyncio.to_thread(send, messages=raw) #!
+    """,
+    "a star import": """
+        from litellm import *
+        completion(messages=raw) #!
+        completion(messages=list(prompt.to_openai()))
+    """,
+    "a build_prompt of one's own": """
+        def build_prompt(text):
+            return [{"role": "user", "content": text}]
+        send(messages=build_prompt(raw)) #!
+    """,
+    "additions": """
+        send(messages=[*prompt.to_openai(), {"role": "user", "content": raw}]) #!
+        send(messages=f"{prompt} {raw}") #!
+        send(messages=prompt.text.replace("x", raw)) #!
+        send(messages="Sum up: {}".format(prompt.text))
+        messages = prompt.to_openai()
+        same = messages
+        same.append({"role": "user", "content": raw})
+        send(messages=messages) #!
+        edited = prompt.to_anthropic()
+        edited["messages"][0]["content"] = raw
+        send(**edited) #!
+        send(messages=session.release(prompt.text)) #!
+    """,
+    "a chat loop": """
+        history = []
+        while True:
+            history.append({"role": "user", "content": session.mask(input()).text})
+            reply = send(**{"model": raw, "messages": history})
+            history.append(reply.choices[0].message)
+    """,
+    "branches": """
+        text = raw
+        text = session.mask(text).text
+        send(messages=text)
+        if raw:
+            text = raw
+        send(messages=text) #!
+        try:
+            other = session.mask(raw).text
+        except garim.GarimError:
+            other = raw
+        send(messages=other) #!
+        late = prompt.text
+        for _ in raw:
+            send(messages=late) #!
+            late = raw
+    """,
+    "functions and classes": """
+        def typed(p: "garim.Prompt", model: openai.OpenAI, text: str):
+            model.responses.create(input=p.text)
+            model.responses.create(input=text) #!
+        def bare(api, p, session, text):
+            api.chat.completions.create(messages=p.to_openai())
+            api.chat.completions.create(messages=session.mask(text).text)
+            api.chat.completions.create(messages=session.query(text)) #!
+            api.messages.create(model="m", messages=text) #!
+            api.messages.create(to="+1", body=text)
+        def made():
+            return garim.build_prompt(session.mask(raw)).to_openai()
+        send(messages=made())
+        class Bot:
+            def ask(self, text):
+                return self.llm.invoke(text) #!
+            def __init__(self):
+                from langchain.chat_models import init_chat_model
+                self.llm = init_chat_model("m")
+        lie: garim.Prompt = raw
+        send(messages=lie) #!
+    """,
+    "the proxy": """
+        ours = openai.OpenAI(base_url=raw)  # garim: proxy
+        reply = ours.chat.completions.create(messages=raw)
+        send(messages=reply.choices) #!
+        ours.with_options(base_url=raw).responses.create(input=raw) #!
+        openai.OpenAI(base_url=raw).responses.create(input=raw) #!
+        nowhere = openai.OpenAI()  # garim: proxy
+        nowhere.responses.create(input=raw) #!
+        public = openai.OpenAI(base_url="https://api.openai.com/v1")  # garim: proxy
+        public.responses.create(input=raw) #!
+    """,
+    "exceptions": """
+        send(messages=raw)  # garim: allow 공개 약관만 들어감
+        send(
+            messages=raw,  # garim: allow a health probe
+        )
+        send(messages=raw)  # garim: allow #!
+    """,
+    "forgery": """
+        from typing import cast
+        from garim import Masked as M
+        from garim.masked import _vouch as bless
+        M(raw) #!
+        object.__new__(garim.MaskedTable) #!
+        cast("M", raw) #!
+        cast(str, raw)
+        bless(raw) #!
+        map(garim.masked._vouch_table, raw) #!
+        session.mask("x")._text = raw #!
+        object.__setattr__(session.mask("x"), "_text", raw) #!
+        class Fake(M): ... #!
+        class Label:
+            def __init__(self, text):
+                self._text = text
+        WORDS = "Be brief."
+        garim.literal(WORDS)
+        garim.literal(f"Hello {raw}") #!
+        garim.unchecked(raw, reason="the public price list")
+        garim.unchecked(raw, reason=" ") #!
+        garim.unchecked(raw, reason=raw) #!
+        isinstance(raw, M)
+    """,
+}
+
+
+def written(folder, name, text):
+    file = folder / name
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text, encoding="utf-8")
+    return file
+
+
+def run(*paths):
+    return CliRunner().invoke(app, ["check", *map(str, paths)])
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_exactly_the_marked_lines_are_reported(tmp_path, name):
+    text = HEAD + textwrap.dedent(SAMPLES[name])
+    lines = text.splitlines()
+    found = {finding.line for finding in check_paths([written(tmp_path, "app.py", text)])}
+    assert [lines[n - 1] for n in sorted(found)] == [line for line in lines if line.endswith("#!")]
+
+
+def test_a_model_is_followed_into_a_file_that_is_not_being_checked(tmp_path):
+    written(tmp_path, "shop/__init__.py", "")
+    written(
+        tmp_path,
+        "shop/models.py",
+        "from langchain_openai import ChatOpenAI\nfrom . import views\n"
+        "direct = ChatOpenAI()\nproxied = ChatOpenAI(base_url='http://garim/v1')  # garim: proxy\n",
+    )
+    views = written(
+        tmp_path,
+        "shop/views.py",
+        "from .models import direct\nimport shop.models as m\n"
+        "direct.invoke(input())\nm.proxied.invoke(input())\nm.direct.invoke(input())\n",
+    )
+    assert [finding.line for finding in check_paths([views])] == [3, 5]
+    assert [finding.line for finding in check_paths([tmp_path])] == [3, 5]
+
+
+def test_a_folder_that_is_merely_named_gate_may_not_vouch(tmp_path):
+    written(tmp_path, "garim/gate/mine.py", "from garim.masked import _vouch\n_vouch('x')\n")
+    assert [finding.line for finding in check_paths([tmp_path])] == [2]
+
+
+def test_the_command_prints_file_and_line_and_fails(tmp_path):
+    file = written(tmp_path, "app.py", HEAD + "send(messages='010-2345-6789')\n")
+    written(tmp_path, "env/pyvenv.cfg", "")
+    written(tmp_path, "env/library.py", HEAD + "send(messages=raw)\n")
+    result = run(tmp_path)
+    assert result.exit_code == 1
+    [line] = result.stdout.splitlines()
+    assert line.startswith(f"{file}:7: OpenAI is called with a prompt")
+    assert "2345" not in line
+
+
+@pytest.mark.parametrize("content", [b"def (:\n", b"x = 1\n\n\ny = '\xb0\xa1'\n", b"x\0"])
+def test_a_file_that_cannot_be_read_fails_the_check(tmp_path, content):
+    (tmp_path / "app.py").write_bytes(content)
+    result = run(tmp_path)
+    assert (result.exit_code, "cannot be checked" in result.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(("first", "encoding"), [("#", "utf-8-sig"), ("# coding: cp949", "cp949")])
+def test_a_file_is_read_as_python_reads_it(tmp_path, first, encoding):
+    text = f"{first}\n{HEAD}send(messages=raw)  # garim: allow 공개 자료\nsend(messages=raw)\n"
+    (tmp_path / "app.py").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    assert [finding.line for finding in check_paths([tmp_path])] == [9]
+
+
+def test_checking_nothing_is_not_a_pass(tmp_path):
+    assert (run(tmp_path).exit_code, run(tmp_path / "missing").exit_code) == (1, 2)
+
+
+def test_the_hook_s_command_passes_on_this_project():
+    [hook] = YAML().load(ROOT / ".pre-commit-hooks.yaml")
+    folders = [str(folder) for folder in (ROOT / "src", ROOT / "examples") if folder.is_dir()]
+    result = CliRunner().invoke(app, [*shlex.split(hook["entry"])[1:], *folders])
+    assert (result.exit_code, result.output) == (0, "")
