@@ -73,6 +73,14 @@ def test_erasing_a_value_reaches_every_vault_and_frees_no_number(gate, session):
     assert session.release("[전화번호-2]") == "010-1111-2222"
 
 
+def test_a_value_erased_by_another_process_gets_a_new_token_that_restores(open_gate):
+    one, two = (open_gate().session("mina") for _ in range(2))
+    assert token_of(one, "010-2345-6789") == token_of(one, "010-2345-6789") == "[전화번호-1]"
+    upkeep.erase_value(two.caller, "010-2345-6789")
+    assert token_of(one, "010-2345-6789") == "[전화번호-2]"
+    assert one.release("[전화번호-1] [전화번호-2]") == "[전화번호-1] 010-2345-6789"
+
+
 def test_a_ciphertext_opens_only_for_its_owner_and_token(gate, session):
     session.mask("010-2345-6789 010-1111-2222")
     with gate.store.database.write() as transaction:

@@ -42,6 +42,10 @@ def test_what_is_ambiguous_is_not_a_token(text):
     assert SYNTAX.find(text) == []
 
 
+def test_the_backslash_of_a_windows_path_is_not_part_of_a_token():
+    assert [m[:2] for m in SYNTAX.find(r"C:\[이름-1]\[이름-2]\a.txt")] == [(3, 9), (10, 16)]
+
+
 def test_every_kind_is_read_back_in_both_languages():
     for language in ("ko", "en"):
         syntax = TokenSyntax(BUILT_IN.values(), language)

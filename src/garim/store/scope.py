@@ -10,10 +10,13 @@ from typing import NamedTuple
 from sqlalchemy import BigInteger, Column, Index, Table, Text
 
 from garim.kinds import DERIVED, HASH
+from garim.store import vault
 from garim.store.database import Transaction
 from garim.store.schema import RowId, metadata
 from garim.store.vault import Series, Stored, Vault
 from garim.tokens.syntax import Token
+
+_RECENT_VALUES = 1_000
 
 Table(
     "issued",
@@ -51,13 +54,14 @@ class Scope:
     With no `conversation`, what was issued is remembered by this object alone.
     """
 
-    def __init__(self, vault: Vault, owner: str, conversation: str | None) -> None:
-        self._vault = vault
+    def __init__(self, values: Vault, owner: str, conversation: str | None) -> None:
+        self._vault = values
         self._owner = owner
         self._conversation = conversation
         self._lock = threading.RLock()
         self._last_row = 0
         self._numbers: dict[str, _Numbers] = defaultdict(_Numbers)
+        self._recent: dict[str, tuple[tuple[int, int], dict[bytes, int]]] = {}
         self.runs: list[Run] = []
         """All that was issued, oldest first. It only grows."""
 
@@ -67,17 +71,28 @@ class Scope:
         """Number each kind's values, which are keyed by reference, in one transaction."""
         numbers: dict[str, dict[bytes, int]] = {}
         runs: list[Run] = []
+        learned = []
         with self._vault.database.write(durable=False) as transaction:
             series = self._locked_series(transaction, values)
             for kind, spellings in values.items():
+                recent = self._recent_numbers(series[kind])
+                known = {r: recent[r] for r in spellings if r in recent} if recent else {}
+                rest = (
+                    {r: v for r, v in spellings.items() if r not in known} if known else spellings
+                )
                 numbers[kind], respelled = self._vault.number(
-                    transaction, series[kind], spellings, from_database
+                    transaction, series[kind], rest, from_database
                 )
                 with self._lock:
                     absent = self._numbers[kind].absent(numbers[kind].values())
                 runs += _runs(kind, sorted({*absent, *respelled}))
+                if from_database and len(recent) + len(rest) <= _RECENT_VALUES:
+                    learned.append((recent, dict(numbers[kind])))
+                numbers[kind] |= known
             self._record(transaction, runs)
         self.adopt(runs)
+        for recent, committed in learned:
+            recent |= committed
         return numbers
 
     def issue_fresh(self, values: Sequence[str], needs: Collection[str]) -> range:
@@ -162,6 +177,14 @@ class Scope:
                 ]
                 for kind, wanted in numbers.items()
             }
+
+    def _recent_numbers(self, series: Series) -> dict[bytes, int]:
+        """Return values that need no look-up: stored with a database's spelling, issued here,
+        already counted as used today, and not erased since."""
+        stamp = (vault.today(), series.erasures)
+        if series.kind not in self._recent or self._recent[series.kind][0] != stamp:
+            self._recent[series.kind] = (stamp, {})
+        return self._recent[series.kind][1]
 
     def _locked_series(self, transaction: Transaction, kinds: Iterable[str]) -> dict[str, Series]:
         transaction.lock(f"vault {self._owner}")

@@ -27,6 +27,7 @@ Table(
     Column("owner", Text, nullable=False),
     Column("kind", Text, nullable=False),
     Column("last", BigInteger, nullable=False),
+    Column("erasures", BigInteger, nullable=False),
     Index("token_series_owner", "owner", "kind", unique=True),
 )
 Table(
@@ -49,6 +50,8 @@ class Series(NamedTuple):
     kind: str
     id: int
     last: int
+    erasures: int
+    """Goes up when values are deleted, so that a process knows its memory of them is stale."""
 
     @property
     def base(self) -> int:
@@ -94,12 +97,15 @@ class Vault:
 
     def series(self, transaction: Transaction, owner: str) -> dict[str, Series]:
         """Return the owner's series by kind."""
-        sql = "SELECT owner, kind, id, last FROM token_series WHERE owner = ?"
+        sql = "SELECT owner, kind, id, last, erasures FROM token_series WHERE owner = ?"
         return {row[1]: Series(*row) for row in transaction.run(sql, (owner,))}
 
     def start_series(self, transaction: Transaction, owner: str, kind: str) -> Series:
-        sql = "INSERT INTO token_series (owner, kind, last) VALUES (?, ?, 0) RETURNING id"
-        return Series(owner, kind, transaction.run(sql, (owner, kind))[0][0], 0)
+        sql = (
+            "INSERT INTO token_series (owner, kind, last, erasures) VALUES (?, ?, 0, 0) "
+            "RETURNING id"
+        )
+        return Series(owner, kind, transaction.run(sql, (owner, kind))[0][0], 0, 0)
 
     def number(
         self,
@@ -204,7 +210,7 @@ class Vault:
     def reseal(self) -> int:
         """Encrypt under the current key whatever is not yet."""
         with self.database.read() as transaction:
-            rows = transaction.run("SELECT owner, kind, id, last FROM token_series")
+            rows = transaction.run("SELECT owner, kind, id, last, erasures FROM token_series")
         return sum(
             self._reseal(series, first)
             for series in map(Series._make, rows)
@@ -225,8 +231,11 @@ class Vault:
 
     def _delete(self, condition: str, *parameters: object) -> int:
         with self.database.write() as transaction:
-            sql = f"DELETE FROM vault WHERE {condition} RETURNING 1"
-            return len(transaction.run(sql, parameters))
+            sql = f"DELETE FROM vault WHERE {condition} RETURNING id >> {_NUMBER_BITS}"
+            deleted = transaction.run(sql, parameters)
+            sql = "UPDATE token_series SET erasures = erasures + 1 WHERE id IN (?)"
+            transaction.among(sql, [series for (series,) in set(deleted)])
+        return len(deleted)
 
     def _seal(self, series: Series, numbers: Iterable[int], values: Sequence[str]) -> list[bytes]:
         plains = [value.encode("utf-8", "surrogatepass") for value in values]

@@ -52,7 +52,8 @@ class TokenSyntax:
         # Without a separator, the digits of a label such as CODE2 could be read as the number.
         gap = rf"(?: ?(?:{dash}|\\?_) ?| |(?<!\d))"
         self._mention = re.compile(
-            rf"{_OPEN} ?((?i:{labels})){gap}({_NUMBER}) ?{_CLOSE}"
+            # A backslash in front is a Windows path's, unless the other bracket has one too.
+            rf"(?:\\(?=\[[^\[\]]{{1,120}}\\\]))?[\[［【] ?((?i:{labels})){gap}({_NUMBER}) ?{_CLOSE}"
             rf"|{_WORD_START}({labels}){dash}({_NUMBER}){_NUMBER_END}"
         )
         self._as_written = re.compile(rf"\[({labels})-([1-9][0-9]{{0,8}})\]")

@@ -19,7 +19,7 @@ def upgrade() -> None:
         "token_series",
         Column("id", RowId, primary_key=True),
         *(Column(name, Text, nullable=False) for name in ("owner", "kind")),
-        Column("last", BigInteger, nullable=False),
+        *(Column(name, BigInteger, nullable=False) for name in ("last", "erasures")),
     )
     op.create_index("token_series_owner", "token_series", ["owner", "kind"], unique=True)
     op.create_table(
