@@ -79,8 +79,8 @@ CUES = (
     Cue([" dot ", "[dot]", "(dot)", " at gmail.com", " at naver.com"], _in_words),
 )
 
+_LOCAL_FORM = rf"(?:[{LETTERS}_](?:[!-~{LETTERS}]|{_JOINER})*|{_KOREAN_LABEL}[가-힣]+)"
 FORMS = (
-    rf"(?:[{LETTERS}_](?:[!-~{LETTERS}]|{_JOINER})*|{_KOREAN_LABEL}[가-힣]+)"
-    rf"{AT}(?:[{LETTERS}_-]|{DOT}|{_SAID}|한국)*",
-    rf"(?:[{LETTERS}_][!-~{LETTERS}]*|{_KOREAN_LABEL}[가-힣]+) ?@[가-힣a-z0-9-]+\.(?:한국|[a-z.]*)",
+    rf"{_LOCAL_FORM}{AT}(?:[{LETTERS}_-]|{DOT}|{_SAID}|한국)*",
+    rf"{_LOCAL_FORM} ?@[가-힣a-z0-9-]+\.(?:한국|[a-z.]*)",
 )
