@@ -61,6 +61,7 @@ class Audit:
         """Raise unless a row could be written now."""
         with self.database.write() as transaction:
             transaction.lock("audit")
+            transaction.run("DELETE FROM audit WHERE seq < 0")
             self.chain.set_mark(transaction, "head", self._head(transaction))
 
     def append_within(self, transaction: Transaction, event: Event) -> int:

@@ -1,0 +1,113 @@
+import asyncio
+import json
+import logging
+import subprocess
+import sys
+import time
+
+import aiohttp
+import httpx2
+import pytest
+
+from garim.server.logs import JsonFormatter
+from garim.store.audit_verify import verify
+from tests.provider import recording
+from tests.serving import key_for, serving
+
+CHAT = "/v1/chat/completions"
+
+
+@pytest.fixture
+def http():
+    with httpx2.Client(verify=False, timeout=60) as client:
+        yield client
+
+
+def rename(gate, old, new):
+    with gate.store.database.write() as transaction:
+        transaction.run(f"ALTER TABLE {old} RENAME TO {new}")
+
+
+def test_health_follows_the_audit_and_metrics_hold_counts_alone(gate, session, http):
+    with serving(gate) as url:
+        session.mask("010-2345-6789")
+        http.get(f"{url}/010-2345-6789")
+        assert http.get(f"{url}/healthz").status_code == 200
+        for table in ("audit", "audit_marks"):
+            rename(gate, table, "gone")
+            assert http.get(f"{url}/healthz").status_code == 503
+            rename(gate, "gone", table)
+        metrics = http.get(f"{url}/metrics").text
+    assert 'garim_values_total{action="masked",kind="phone"} 1.0' in metrics
+    assert "010-2345" not in metrics
+
+
+def test_a_body_or_a_rate_past_its_limit_is_refused(open_gate, http):
+    gate = open_gate("server: {max_body_mb: 1, requests_per_minute: 5}")
+    headers = {"authorization": f"Bearer {key_for(gate, 'mina')}"}
+    with serving(gate) as url:
+        for body in (b" " * 1_100_000, iter([b" " * 550_000] * 2)):
+            refusal = http.post(url + CHAT, content=body, headers=headers)
+            assert refusal.status_code == 413
+            assert "max_body_mb" in refusal.json()["error"]["message"]
+        answers = [http.get(f"{url}/healthz") for _ in range(12)]
+    assert next(a for a in answers if a.status_code == 429).headers["retry-after"]
+
+
+def test_a_changed_policy_takes_effect_without_a_restart(gate, session):
+    with serving(gate):
+        gate.file.write_text(gate.file.read_text() + "language: en\n")
+        deadline = time.monotonic() + 20
+        while gate.policy.language != "en" and time.monotonic() < deadline:
+            time.sleep(0.05)
+    assert session.mask("010-2345-6789").text == "[PHONE-1]"
+
+
+def test_two_hundred_streams_at_once_each_get_their_own_value(open_gate):
+    async def ask(client, url, n):
+        body = {"model": "m", "stream": True}
+        body["messages"] = [{"role": "user", "content": f"n{n}@example.com"}]
+        async with client.post(url + CHAT, json=body) as response:
+            lines = (await response.text()).splitlines()
+        chunks = [json.loads(line[6:]) for line in lines if line.startswith("data: {")]
+        return "".join(c["delta"].get("content") or "" for k in chunks for c in k["choices"])
+
+    async def everyone(url, key):
+        headers, connector = {"authorization": f"Bearer {key}"}, aiohttp.TCPConnector(limit=0)
+        async with aiohttp.ClientSession(headers=headers, connector=connector) as client:
+            return await asyncio.gather(*(ask(client, url, n) for n in range(200)))
+
+    with recording() as provider:
+        gate = open_gate(f"models: {{m: {{base_url: '{provider.url}'}}}}")
+        with serving(gate) as url:
+            answers = asyncio.run(everyone(url, key_for(gate, "mina")))
+    assert all(f"n{n}@example.com" in answer for n, answer in enumerate(answers))
+    assert "@example.com" not in provider.everything
+    assert verify(gate.store.audit).problems == ()
+
+
+def test_the_log_leaves_out_what_other_code_put_in_a_message_or_an_exception():
+    try:
+        int("010-2345-6789")
+    except ValueError:
+        failure = sys.exc_info()
+    records = [
+        logging.LogRecord("httpx", logging.ERROR, "a.py", 1, "to %s", ("010-2345-6789",), None),
+        logging.LogRecord("uvicorn.error", logging.ERROR, "a.py", 1, "Exception", (), failure),
+    ]
+    lines = [JsonFormatter().format(record) for record in records]
+    assert "2345" not in "".join(lines)
+    assert json.loads(lines[1])["error"] == "ValueError"
+
+
+def test_the_command_serves_and_stops_on_a_signal(gate, http):
+    command = [sys.executable, "-m", "garim", "serve", "--port", "0", "--config", gate.file]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = next(line for line in server.stderr if "listening on" in line).split()[-1]
+            assert url.startswith("http://127.0.0.1:")
+            assert http.get(f"{url}/healthz").json()["status"] == "ok"
+        finally:
+            server.terminate()
+        assert "error" not in server.stderr.read()
+    assert server.returncode == 0
