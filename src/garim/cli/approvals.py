@@ -108,7 +108,7 @@ def _preview(approvals: "Approvals", id: str) -> "Preview | str":
 
 
 def _as_json(approval: "Approval", preview: "Preview | str") -> dict[str, Any]:
-    described = vars(approval) | {"kinds": sorted(approval.kinds)}
+    described: dict[str, Any] = vars(approval) | {"kinds": sorted(approval.kinds)}
     described |= {k: v.isoformat() for k, v in described.items() if k.endswith("_at") and v}
     if isinstance(preview, str):
         return described | {"arguments": None, "withheld": preview}

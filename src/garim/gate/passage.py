@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from garim.columns.cells import cell_texts
@@ -14,6 +14,7 @@ from garim.formats.json_values import leaves, with_texts
 from garim.gate.caller import Caller
 from garim.kinds import HASH
 from garim.policy.rights import Identity
+from garim.store.audit_rows import Event
 from garim.tokens.edits import Edit, edited
 from garim.tokens.hashes import HASH_PATTERN, write_hashes
 from garim.tokens.syntax import Mention
@@ -36,6 +37,8 @@ class Passage(ABC):
         """How many values were hidden since the last commit, by kind."""
         self.detail: dict[str, Any] = {}
         """Goes into the audit row: names and numbers, never content."""
+        self.record: Callable[[Event], object] = caller.gate.store.audit.append
+        """Commits a row. Whoever replaces it must commit the rows before anything moves."""
         self._subjects = bytearray()
         self._recent_subjects: dict[bytes, None] = {}
 
@@ -58,21 +61,30 @@ class Passage(ABC):
     def json(self, value: object) -> Any:
         """Return a value made of dicts and lists with every key, string and long number checked."""
         found = leaves(value)
-        # A date or a bare number is known by its label, and here the label is the key.
-        labels = [f"{key}: " if key and _DIGIT.search(text) else "" for text, key in found]
-        labelled = [label + leaf.text for label, leaf in zip(labels, found, strict=True)]
-        edits = self.edits(labelled)
+        checked: list[str] = []
+        places: list[int] = []
+        words: dict[str, int] = {}
+        for text, key in found:
+            place = len(checked)
+            if key:
+                # A date or a bare number is known by its label, and here the label is the key.
+                checked.append(f"{key}: {text}" if _DIGIT.search(text) else text)
+            elif text.isidentifier() and text.isascii():
+                # Every record repeats the same keys.
+                if (first := words.setdefault(text, place)) == place:
+                    checked.append(text)
+                place = first
+            else:
+                checked.append(text)
+            places.append(place)
+        edits = self.edits(checked)
         if not edits:
             return value
-        shifted = {
-            index: [
-                Edit(max(edit.start - skip, 0), edit.end - skip, edit.text)
-                for edit in edits[index]
-                if edit.end > (skip := len(labels[index]))
-            ]
-            for index in edits
-        }
-        return with_texts(value, applied([leaf.text for leaf in found], shifted))
+        texts = [
+            _unlabelled(text, checked[place], edits[place]) if place in edits else text
+            for (text, _), place in zip(found, places, strict=True)
+        ]
+        return with_texts(value, texts)
 
     def issue(
         self, values: Mapping[str, Iterable[str]], from_database: bool = False
@@ -148,7 +160,7 @@ class Passage(ABC):
         event = self.caller.event(
             self.path, action, +counts, {**self.detail, **detail}, subjects, by
         )
-        self.caller.gate.store.audit.append(event)
+        self.record(event)
         self.masked.clear()
         self._subjects.clear()
         self._recent_subjects.clear()
@@ -159,6 +171,13 @@ def applied(texts: Sequence[str], edits: Mapping[int, list[Edit]]) -> list[str]:
     for index, found in edits.items():
         result[index] = edited(texts[index], found)
     return result
+
+
+def _unlabelled(text: str, labelled: str, edits: list[Edit]) -> str:
+    """Apply to `text` the edits that were made for it with a label in front."""
+    if skip := len(labelled) - len(text):
+        edits = [Edit(max(e.start - skip, 0), e.end - skip, e.text) for e in edits if e.end > skip]
+    return edited(text, edits)
 
 
 def checked_text(text: object) -> str:

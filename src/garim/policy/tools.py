@@ -74,8 +74,6 @@ class ApprovalSettings(Section):
     """How held calls are kept."""
 
     expires_minutes: float = Field(24 * 60, gt=0, le=90 * 24 * 60)
-    console_url: _Url | None = None
-    """Where people open the console, for the link in a held call's answer."""
     upload_hosts: tuple[Annotated[str, Field(pattern=r"^[\w.\[\]:-]+$")], ...] = ()
     """The `host` or `host:port`s that `upload_file` may send to. With none, it is not offered."""
 

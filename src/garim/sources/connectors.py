@@ -6,7 +6,7 @@ What they say comes back raw and as a value, never in an exception, since it is 
 import asyncio
 import threading
 from collections.abc import Coroutine, Mapping
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -46,28 +46,28 @@ class Link:
         self.place = f"{name} ({where})"
         """Where it is, without the secrets that a URL or a command may hold."""
         self._loop = loop
-        self._channel: Channel = Channel(entry)
+        self.channel = Channel(entry)
 
     def listing(self, listing: Listing) -> "Future[list[Json] | Failure]":
         """Ask for every page of a listing."""
         seconds = min(LISTING_SECONDS, self.entry.timeout_seconds)
-        return self._submit(self._channel.listing(listing, seconds))
+        return self._submit(self.channel.listing(listing, seconds))
 
     def tool(self, name: str, fresh: bool) -> Json | Failure | None:
         """Return a tool as it was last listed, unless that is in doubt or it must be `fresh`."""
-        if not fresh and (known := self._channel.known_tool(name)):
+        if not fresh and (known := self.channel.known_tool(name)):
             return known
-        tools = self._submit(self._channel.listing("tools", self.entry.timeout_seconds)).result()
+        tools = self._submit(self.channel.listing("tools", self.entry.timeout_seconds)).result()
         if isinstance(tools, Failure):
             return tools
         return next((tool for tool in tools if tool["name"] == name), None)
 
     def request(self, method: str, params: Json) -> "Future[Json | Failure]":
         """Send one request, at most once."""
-        return self._submit(self._channel.request(method, params))
+        return self._submit(self.channel.request(method, params))
 
     def stop(self) -> "Future[None]":
-        return self._submit(self._channel.stop())
+        return self._submit(self.channel.stop())
 
     def _submit(self, work: Coroutine[Any, Any, T]) -> "Future[T]":
         return asyncio.run_coroutine_threadsafe(work, self._loop)
@@ -75,11 +75,21 @@ class Link:
 
 class Connectors:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._links: dict[str, Link] = {}
         self._entries: Mapping[str, Connector] = {}
         self._stopping: list[Future[None]] = []
         self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
+
+    @property
+    def loop(self) -> asyncio.AbstractEventLoop:
+        with self._lock:
+            if self._running is None:
+                loop = asyncio.new_event_loop()
+                thread = threading.Thread(target=loop.run_forever, name="connectors", daemon=True)
+                thread.start()
+                self._running = loop, thread
+            return self._running[0]
 
     def link(self, name: str, entries: Mapping[str, Connector]) -> Link:
         """Return the link for `entries[name]`. Those that the policy has changed are stopped."""
@@ -87,26 +97,20 @@ class Connectors:
             if entries is not self._entries:
                 self._keep(entries)
             if name not in self._links:
-                if self._running is None:
-                    loop = asyncio.new_event_loop()
-                    thread = threading.Thread(
-                        target=loop.run_forever, name="connectors", daemon=True
-                    )
-                    thread.start()
-                    self._running = loop, thread
-                self._links[name] = Link(name, entries[name], self._running[0])
+                self._links[name] = Link(name, entries[name], self.loop)
             return self._links[name]
 
     def close(self) -> None:
         with self._lock:
             self._keep({})
-            while self._stopping:
-                self._stopping.pop().result()
-            if self._running:
-                (loop, thread), self._running = self._running, None
-                loop.call_soon_threadsafe(loop.stop)
-                thread.join()
-                loop.close()
+            stopping, running = self._stopping, self._running
+            self._stopping, self._running = [], None
+        wait(stopping)
+        if running:
+            loop, thread = running
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            loop.close()
 
     def _keep(self, entries: Mapping[str, Connector]) -> None:
         self._entries = entries

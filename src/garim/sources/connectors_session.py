@@ -142,8 +142,8 @@ class Channel:
         await asyncio.gather(*self._tasks)
 
     async def _ask(self, ask: Callable[[_Life, ClientSession], Any], seconds: float) -> Any:
-        _QUIET.set(True)
         life, session = self._living(), None
+        loud = _QUIET.set(True)
         try:
             with trace.use_span(_UNSAMPLED):
                 async with asyncio.timeout(seconds):
@@ -167,6 +167,8 @@ class Channel:
             return Failure(error.message + data)
         except Exception as error:
             return Failure(f"its answer cannot be used ({type(error).__name__})", unknown=True)
+        finally:
+            _QUIET.reset(loud)
 
     def _living(self) -> _Life:
         if self._life is None or self._life.over:

@@ -170,7 +170,7 @@ async def test_a_client_is_sent_to_the_console_and_its_accept_approves_nothing(
     open_gate, monkeypatch, mode, approves
 ):
     monkeypatch.setattr(held, "WAIT_SECONDS", 2 if approves else 0.3)
-    gate, sent, links = open_gate("approvals: {console_url: 'https://garim.example/'}"), [], []
+    gate, sent, links = open_gate("console: {url: 'https://garim.example'}"), [], []
     gate.tool(lambda: sent.append(1), name="post")
 
     async def open_link(context, params):

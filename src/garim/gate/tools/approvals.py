@@ -81,7 +81,7 @@ class Approvals:
 
     def link(self, id: str) -> str | None:
         """Return the console's page for an approval, if the console's address is known."""
-        base = self._caller.policy.approvals.console_url or self._caller.gate.address
+        base = self._caller.policy.console.url or self._caller.gate.address
         return f"{base.rstrip('/')}/approvals/{id}" if base else None
 
     def show(self, id: str) -> Preview:

@@ -51,6 +51,12 @@ class Connected:
             raise ToolError(f"nothing was sent: {self.explained(link, entry)}")
         return self._tool(link, entry) if entry else None
 
+    def ready(self, name: str) -> Tool | None:
+        """Return a tool if that can be done without asking its connector."""
+        link = self.link(connector_of(self.caller.policy.connectors, name))
+        entry = link and link.channel.known_tool(name.removeprefix(link.name + SEPARATOR))
+        return self._tool(link, entry) if link and entry else None
+
     def explained(self, link: Link, failure: Failure) -> str:
         """Say what went wrong. The connector's own words pass the entrance."""
         reply = Reply([text_block(failure.said)], state="failed")
@@ -83,6 +89,7 @@ class Connected:
             annotations=hints,
             place=link.place,
             definition=self.caller.gate.store.digest("tool", definition).hex(),
+            ask=partial(_ask, link, entry["name"]),
         )
 
 
@@ -90,8 +97,15 @@ _HINTS = ("readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
 
 
 def _call(link: Link, name: str, caller: Caller, arguments: Json) -> Reply:
-    result = link.request("tools/call", {"name": name, "arguments": arguments}).result()
+    return _reply(link.request("tools/call", {"name": name, "arguments": arguments}).result())
+
+
+async def _ask(link: Link, name: str, arguments: Json) -> Reply:
+    return _reply(await link.channel.request("tools/call", {"name": name, "arguments": arguments}))
+
+
+def _reply(result: Json | Failure) -> Reply:
     if isinstance(result, Failure):
         return Reply([text_block(result.said)], state="unknown" if result.unknown else "failed")
-    state = "failed" if result.get("isError") else "sent"
-    return Reply(result["content"], result.get("structuredContent"), state)
+    content, data = result["content"], result.get("structuredContent")
+    return Reply(content, data, "failed" if result.get("isError") else "sent")

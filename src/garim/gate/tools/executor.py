@@ -59,7 +59,8 @@ class Tools:
             raise ToolError(f"tools call each other at most {_MOST_NESTED} deep")
         try:
             if not rule.needs_approval:
-                return self._at_once(tool, rule, json.loads(text), running)
+                final = self._released(tool, rule, json.loads(text))
+                return _delivered(tool, *self._send(tool, rule, running, final))
             held = self._held_for(tool, rule, json.loads(text), running, key is not None)
             if held.state == "approved":
                 self._send_approved(name, held, running)
@@ -88,14 +89,25 @@ class Tools:
             stored.retire(caller.gate.store, [id])
         return holding.answer(caller, held)
 
-    def _at_once(self, tool: Tool, rule: ToolRule, arguments: Json, running: Running) -> ToolResult:
+    async def call_if_ready(self, name: str, arguments: Json | None) -> ToolResult | None:
+        """`call`, on the connectors' loop and with no thread, or None if only `call` will do.
+
+        It serves a running connector's tool that takes no approval and no files. Masking and the
+        audit block the loop meanwhile, so this is for a loop that serves one person.
+        """
+        tool = Connected(self.caller).ready(name)
+        if tool is None:
+            return None
+        tool, rule = listing.governed(self.caller, tool)
+        if tool.ask is None or rule.needs_approval or rule.files:
+            return None
+        final = self._released(tool, rule, json.loads(as_json(arguments or {})))
+        return _delivered(tool, *self._masked(tool, rule, await tool.ask(final)))
+
+    def _released(self, tool: Tool, rule: ToolRule, arguments: Json) -> Json:
         frozen = self._checked(tool, rule, arguments)
         frozen.record(self.caller)
-        state, result = self._send(tool, rule, running, frozen.arguments)
-        if state != "sent":
-            went = "failed" if state == "failed" else "may or may not have acted"
-            raise ToolError(f"{tool.name} {went}: {result.text}")
-        return result
+        return frozen.arguments
 
     def _held_for(
         self, tool: Tool, rule: ToolRule, arguments: Json, running: Running, keyed: bool
@@ -139,8 +151,9 @@ class Tools:
             reply = tool.run(self.caller, arguments)
         finally:
             RUNNING.reset(before)
-        if isinstance(reply, ToolResult):
-            return "sent", reply
+        return ("sent", reply) if isinstance(reply, ToolResult) else self._masked(tool, rule, reply)
+
+    def _masked(self, tool: Tool, rule: ToolRule, reply: Reply) -> tuple[State, ToolResult]:
         seen = Connected(self.caller).uri_keeper(tool.name)
         try:
             return reply.state, Incoming(self.caller, tool.name, rule, seen).result(reply)
@@ -153,3 +166,10 @@ class Tools:
         if held is None:
             raise ApprovalError(f"approval {id} was erased")
         return held
+
+
+def _delivered(tool: Tool, state: State, result: ToolResult) -> ToolResult:
+    if state != "sent":
+        went = "failed" if state == "failed" else "may or may not have acted"
+        raise ToolError(f"{tool.name} {went}: {result.text}")
+    return result

@@ -15,7 +15,7 @@ from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.passage import applied
 from garim.gate.tools.fields import masked_by_rules
-from garim.gate.tools.nested import Nested
+from garim.gate.tools.nested import MAY_HIDE, Nested
 from garim.gate.tools.tool import Json, Reply, ToolResult, text_block
 from garim.policy.tools import UNLISTED, ToolRule
 
@@ -58,7 +58,7 @@ class Incoming:
 
     def value(self, value: Any, ruled: bool = False) -> Any:
         """Mask JSON, and the JSON, base64 text and files inside its strings."""
-        nested = Nested(bool, lambda data: self._file("file", data))
+        nested = Nested(MAY_HIDE, lambda data: self._file("file", data))
         opened = nested.opened(value)
         if ruled and self._layer:
             return nested.closed(masked_by_rules(self.entrance, self._layer, opened))

@@ -19,7 +19,10 @@ log = logging.getLogger("garim")
 
 def find(caller: Caller, name: str | Outside, fresh: bool = False) -> tuple[Tool, ToolRule]:
     """Return a tool and its rule. One that is closed to the caller cannot be told from none."""
-    tool = _tool(caller, name, fresh)
+    return governed(caller, _tool(caller, name, fresh))
+
+
+def governed(caller: Caller, tool: Tool | None) -> tuple[Tool, ToolRule]:
     if tool is not None:
         rule = _rule(caller, tool)
         if caller.identity.may_use(rule.roles):
@@ -82,7 +85,7 @@ def _check_applies(caller: Caller, tool: Tool, rule: ToolRule) -> None:
         raise PolicyError(f"{tool.name} sends nothing out, so restore and files do not apply to it")
     if tool.source == "builtin" and not tool.outbound and own.rules:
         raise PolicyError(f"tools.{tool.name}: put column rules under the connection")
-    known = tool.input_schema.get("properties")
+    known = tool.input_schema.get("properties") or {}
     for path in own.files if known else ():
         if (argument := path.partition(".")[0]) not in known:
             mend = did_you_mean(argument, known)

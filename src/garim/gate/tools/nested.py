@@ -16,6 +16,9 @@ INSIDE = None
 """The one key of a dict that stands for an opened string. No JSON key can be mistaken for it."""
 
 _BASE64 = re.compile(r"(data:[\w.+/;=-]*;base64,)?([A-Za-z0-9+/][A-Za-z0-9+/\r\n]{10,}={0,2})\s*")
+MAY_HIDE = re.compile(r'\s*[{["]|data:|[A-Za-z0-9+/]{11}').match
+"""A quick first look at a string."""
+_BRANCHES = (dict, list)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
 
@@ -33,7 +36,7 @@ class Nested:
     """
 
     def __init__(
-        self, wanted: Callable[[str], bool], rewrite: Callable[[bytes], str] | None = None
+        self, wanted: Callable[[str], object], rewrite: Callable[[bytes], str] | None = None
     ) -> None:
         self._wanted = wanted
         self._rewrite = rewrite
@@ -46,7 +49,8 @@ class Nested:
             return {key: self.opened(inner, depth + 1) for key, inner in node.items()}
         if isinstance(node, list):
             return [self.opened(inner, depth + 1) for inner in node]
-        if not isinstance(node, str) or not self._wanted(node) or not (found := self._read(node)):
+        found = isinstance(node, str) and self._wanted(node) and self._read(node)
+        if not found:
             return node
         place = len(self._opened)
         self._opened.append(found)
@@ -57,11 +61,11 @@ class Nested:
         if not self._opened:
             return node
         if isinstance(node, list):
-            return [self.closed(inner) for inner in node]
+            return [self.closed(v) if isinstance(v, _BRANCHES) else v for v in node]
         if not isinstance(node, dict):
             return node
         if INSIDE not in node:
-            return {key: self.closed(inner) for key, inner in node.items()}
+            return {k: self.closed(v) if isinstance(v, _BRANCHES) else v for k, v in node.items()}
         place, inside = node[INSIDE]
         opened, inside = self._opened[place.int], self.closed(inside)
         return opened.text if inside == opened.inside else opened.write(inside)

@@ -1,14 +1,12 @@
 """A call's arguments pass the exit here, and are frozen as they will be sent."""
 
 import json
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from garim.detect.span import Span
 from garim.errors import InputRefused, UnknownToken
 from garim.formats.json_values import leaves
 from garim.gate.caller import Caller
@@ -18,11 +16,10 @@ from garim.gate.tools.attachments import Expanded
 from garim.gate.tools.nested import Nested
 from garim.gate.tools.tool import Json
 from garim.masked import Masked
-from garim.policy.rights import Identity
 from garim.policy.tools import ToolRule
 from garim.store.audit_rows import Event
 from garim.tokens.edits import Edit, Restored
-from garim.tokens.syntax import Mention, Token
+from garim.tokens.syntax import Token
 
 MAX_ARGUMENT_BYTES = 32 * 2**20
 
@@ -72,30 +69,22 @@ class _CallExit(Exit):
 
     def __init__(self, caller: Caller, restore: Collection[str] | None) -> None:
         super().__init__(caller, "tool_call", restore=restore)
-        self.values: set[str] = set()
-        self.tokens: set[Token] = set()
+        self.restorations: dict[str, str] = {}
+        """Each token as it was spelled, and the value put in its place."""
         self.rows: list[Json] = []
+        self.record = self._keep
 
-    def decide(
-        self,
-        texts: Sequence[str],
-        mentions: Mapping[int, list[Mention]],
-        spans: Mapping[int, list[Span]],
-        linked: Mapping[int, Collection[Mention]],
-    ) -> dict[int, list[Edit]]:
-        edits = super().decide(texts, mentions, spans, linked)
-        for index, found in mentions.items():
-            put = {e.start: e.text for e in edits.get(index, ()) if isinstance(e, Restored)}
-            self.values.update(put.values())
-            self.tokens.update(mention.token for mention in found if mention.start in put)
+    def edits(self, texts: Sequence[str]) -> dict[int, list[Edit]]:
+        edits = super().edits(texts)
+        for index, found in edits.items():
+            for edit in found:
+                if isinstance(edit, Restored):
+                    self.restorations[texts[index][edit.start : edit.end]] = edit.text
         return edits
 
-    def _write_row(
-        self, action: str, counts: Counter[str], detail: Mapping[str, object], by: Identity | None
-    ) -> None:
-        subjects = (bytes(self._subjects) + b"".join(self._recent_subjects)).hex()
-        row = {"path": self.path, "action": action, "counts": dict(+counts), "subjects": subjects}
-        self.rows.append(row | {"detail": {**self.detail, **detail}})
+    def _keep(self, event: Event) -> None:
+        row = {"path": event.path, "action": event.action, "detail": event.detail}
+        self.rows.append(row | {"counts": dict(event.counts), "subjects": event.subjects.hex()})
 
 
 def as_json(arguments: object) -> str:
@@ -121,7 +110,7 @@ def freeze(caller: Caller, name: str, rule: ToolRule, arguments: Json) -> Frozen
         attachments.put(arguments, trail, None)
     nested = Nested(lambda text: "\\u" in text)
     final = nested.closed(exit.json(nested.opened(arguments)))
-    values, files = sorted(exit.values), []
+    values, files = list(exit.restorations.values()), []
     for file, value in attachments.expand(exit, named) if named else ():
         attachments.put(final, file.trail, value)
         files.append(file)
@@ -132,7 +121,8 @@ def freeze(caller: Caller, name: str, rule: ToolRule, arguments: Json) -> Frozen
             "use only tokens that you were given"
         )
     exit.commit(tool=name, **({"files": len(files)} if files else {}))
-    return Frozen(final, files, values, sorted(exit.tokens), sorted(exit.needed), exit.rows)
+    tokens = sorted(set(filter(None, map(exit.screens.syntax.read, exit.restorations))))
+    return Frozen(final, files, values, tokens, sorted(exit.needed), exit.rows)
 
 
 def kinds_in(caller: Caller, frozen: Frozen) -> list[str]:

@@ -1,6 +1,6 @@
 """What a tool is to the executor, wherever it comes from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -57,6 +57,8 @@ class Tool:
     """An approval holds only while this stays the same."""
     objection: Callable[[Caller, Json], str | None] = lambda caller, arguments: None
     """Says why final arguments would not do, before anyone is asked to approve them."""
+    ask: Callable[[Json], Awaitable[Reply]] | None = None
+    """`run`, for a connector's tool, to be awaited on the connectors' own loop."""
 
 
 class ToolInfo(NamedTuple):

@@ -4,6 +4,7 @@ import functools
 import inspect
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from garim.errors import PolicyError, ToolError
@@ -113,7 +114,7 @@ class Toolbox:
 
     def watched(self, tool: Tool) -> Tool:
         for watcher in self.watchers:
-            tool = watcher(tool)
+            tool = replace(watcher(tool), ask=None)
         return tool
 
     def close(self) -> None:

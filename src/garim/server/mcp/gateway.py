@@ -2,7 +2,8 @@
 
 import logging
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -12,7 +13,7 @@ from mcp.server import Server, ServerRequestContext
 
 from garim.errors import ApprovalRequired, GarimError
 from garim.gate.caller import Caller
-from garim.gate.tools import Tools
+from garim.gate.tools import ToolResult, Tools
 from garim.gate.tools.library import Library
 from garim.gate.tools.tool import Json, text_block
 from garim.prompt import NAMING_INSTRUCTION, TOKEN_INSTRUCTION
@@ -27,12 +28,24 @@ _MOST_CALLS = 256
 """Threads of the gateway's own, so that a hung connector cannot starve the rest of the server."""
 
 
-def gateway(caller_of: Callable[[Context], Caller]) -> Server[Any]:
-    """Return a server that acts as whoever `caller_of` says a request is from."""
+def gateway(
+    caller_of: Callable[[Context], Caller], *, beside_connectors: bool = False
+) -> Server[Any]:
+    """Return a server that acts as whoever `caller_of` says a request is from.
+
+    One that runs `beside_connectors`, on their loop, spares most calls four changes of thread.
+    """
     threads = CapacityLimiter(_MOST_CALLS)
 
     async def through(ctx: Context, act: Callable[[Caller], T]) -> T:
-        return await to_thread.run_sync(_safely, act, caller_of(ctx), limiter=threads)
+        with _only_refusals():
+            return await to_thread.run_sync(act, caller_of(ctx), limiter=threads)
+
+    async def call(ctx: Context, name: str, arguments: Json | None) -> ToolResult:
+        with _only_refusals():
+            tools = Tools(caller_of(ctx))
+            ready = await tools.call_if_ready(name, arguments) if beside_connectors else None
+        return ready or await through(ctx, lambda _: tools.call(name, arguments))
 
     def handler(act: Callable[[Caller, Any], Json]) -> Any:
         async def handle(ctx: Context, params: Any) -> Json:
@@ -46,11 +59,11 @@ def gateway(caller_of: Callable[[Context], Caller]) -> Server[Any]:
     async def call_tool(ctx: Context, params: types.CallToolRequestParams) -> Any:
         async def attempt() -> Json | ApprovalRequired:
             try:
-                return await through(ctx, lambda caller: _call(caller, params))
+                return _answer(await call(ctx, params.name, params.arguments))
             except ApprovalRequired as required:
                 return required
             except GarimError as refusal:
-                return _result([text_block(str(refusal))], failed=True)
+                return {"content": [text_block(str(refusal))], "isError": True, **_COMPLETE}
 
         outcome = await attempt()
         if isinstance(outcome, ApprovalRequired):
@@ -99,23 +112,19 @@ def _tools(caller: Caller) -> list[Json]:
     ]
 
 
-def _call(caller: Caller, params: types.CallToolRequestParams) -> Json:
-    result = Tools(caller).call(params.name, params.arguments)
+def _answer(result: ToolResult) -> Json:
     structured = {"structuredContent": result.data} if isinstance(result.data, dict) else {}
-    return _result(list(result.content)) | structured
+    return {"content": list(result.content), "isError": False, **structured, **_COMPLETE}
 
 
-def _result(content: list[Json], failed: bool = False) -> Json:
-    return {"content": content, "isError": failed, **_COMPLETE}
-
-
-def _safely(act: Callable[[Caller], T], caller: Caller) -> T:
+@contextmanager
+def _only_refusals() -> Iterator[None]:
     """The SDK would log and return the text of an unforeseen error, which may quote data."""
     try:
-        return act(caller)
+        yield
     except GarimError:
         raise
     except Exception as error:
         where = "".join(traceback.format_tb(error.__traceback__))
         log.error("%s in the gateway\n%s", type(error).__name__, where)
-    raise GarimError("Garim failed, and gives nothing back; its log says where")
+        raise GarimError("Garim failed, and gives nothing back; its log says where") from None

@@ -1,5 +1,6 @@
 """The gateway on standard input and output, for one user and one conversation."""
 
+import asyncio
 from dataclasses import replace
 
 import anyio
@@ -9,13 +10,19 @@ from mcp.server.stdio import stdio_server
 from garim.gate.caller import Caller
 from garim.gate.session import Session
 from garim.server.mcp.gateway import gateway
+from garim.server.mcp.pipes import standard_pipes
 
 _RELOAD_SECONDS = 1
 
 
 def serve_stdio(session: Session) -> None:
     """Serve the gate's tools, Python ones included, until the client closes the pipe."""
-    anyio.run(_serve, replace(session.caller, via="mcp"))
+    caller = replace(session.caller, via="mcp")
+    serving = asyncio.run_coroutine_threadsafe(_serve(caller), caller.gate.toolbox.connectors.loop)
+    try:
+        serving.result()
+    finally:
+        serving.cancel()
 
 
 async def _serve(caller: Caller) -> None:
@@ -24,8 +31,9 @@ async def _serve(caller: Caller) -> None:
             await anyio.sleep(_RELOAD_SECONDS)
             await to_thread.run_sync(caller.gate.reload)
 
-    server = gateway(lambda _: caller)
-    async with stdio_server() as streams, anyio.create_task_group() as tasks:
-        tasks.start_soon(follow_policy)
-        await server.run(*streams, server.create_initialization_options())
-        tasks.cancel_scope.cancel()
+    server = gateway(lambda _: caller, beside_connectors=True)
+    with standard_pipes() as pipes:
+        async with stdio_server(*pipes) as (reading, writing), anyio.create_task_group() as tasks:
+            tasks.start_soon(follow_policy)
+            await server.run(reading, writing, server.create_initialization_options())
+            tasks.cancel_scope.cancel()
