@@ -93,6 +93,7 @@ Pair = namedtuple("Pair", "name n")
         lambda: [Pair(**record) for record in RECORDS],
         lambda: pandas.DataFrame(RECORDS),
         lambda: pandas.DataFrame(RECORDS).set_index("name"),
+        lambda: [RECORDS[0], {"name": float("nan"), "n": 2}],
         lambda: polars.DataFrame(RECORDS),
         _cursor,
     ],

@@ -22,13 +22,13 @@ def cell_text(cell: object) -> str:
 
 
 def cell_texts(cells: Sequence[object]) -> list[str | None]:
-    """Return `cell_text` of each cell. NULL stays NULL."""
-    return [c if c is None or type(c) is str else cell_text(c) for c in cells]
+    """Return `cell_text` of each cell. NULL, which a data frame spells NaN, stays NULL."""
+    return [c if type(c) is str else None if _is_null(c) else cell_text(c) for c in cells]
 
 
 def starred(cells: Sequence[object]) -> list[str | None]:
     """Hide each cell whole, its length too."""
-    return [None if cell is None else STARS for cell in cells]
+    return [STARS if type(c) is str or not _is_null(c) else None for c in cells]
 
 
 def partly_starred(cells: Sequence[object], rule: Rule) -> list[str | None]:
@@ -45,3 +45,7 @@ def partly_starred(cells: Sequence[object], rule: Rule) -> list[str | None]:
         else STARS
         for text in cell_texts(cells)
     ]
+
+
+def _is_null(cell: object) -> bool:
+    return cell is None or (isinstance(cell, float) and cell != cell)
