@@ -47,3 +47,29 @@ connections:
           select c.name, c.phone, k.product, k.premium, k.renewal_date
           from contract k join customer c on c.id = k.customer_id
           order by k.renewal_date limit 10
+playbooks:
+  renewals:
+    title: 갱신 예정 계약 보고
+    owner: mina
+    schedule: 0 9 * * 1
+    timezone: Asia/Seoul
+    steps:
+      - id: due
+        connection: crm
+        query: >-
+          select c.name as 고객, c.phone as 전화번호, c.branch as 지점, k.product as 상품,
+                 k.premium as 월보험료, k.renewal_date as 갱신일
+          from contract k join customer c on c.id = k.customer_id
+          where k.renewal_date <= :until order by k.renewal_date
+        arguments: {until: "{{ today + 45 }}"}
+        stop_if_empty: true
+      - id: branches
+        reshape: due
+        group_by: 지점
+        totals: {건수: count, 월보험료 합계: sum(월보험료)}
+        sort: -건수
+      - id: file
+        report: 갱신 예정 {{ today }}.xlsx
+        title: 45일 안에 갱신되는 계약
+        content: [branches, due]
+        chart: {type: column, x: 지점, y: 월보험료 합계}

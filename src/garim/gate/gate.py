@@ -55,6 +55,8 @@ class Gate:
         self.screens = Screens(policy, detectors)
         self.store = Store(policy.store, policy.key_file, policy.retention.vault_days)
         self._conversations: Recent[tuple[str, str], KnownValues] = Recent(1024)
+        self.histories: Recent[str, Any] = Recent(256)
+        """What the proxy holds of recent chats."""
         self._resources: dict[Hashable, Any] = {}
         self._lock = threading.RLock()
 
@@ -160,6 +162,7 @@ class Gate:
     def forget_values(self) -> None:
         """Drop the decrypted values that this process holds for matching."""
         self._conversations.clear()
+        self.histories.clear()
 
     def close(self) -> None:
         with ExitStack() as stack:

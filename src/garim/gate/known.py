@@ -34,14 +34,22 @@ class KnownValues:
         self.scope = scope
         self._lock = threading.Lock()
         self._by_kinds: dict[frozenset[str], _Tiers] = {}
+        self._earlier: KnownValues | None = None
+        self._inherited = 0
+
+    def inherit(self, earlier: "KnownValues") -> None:
+        """Start from all that `earlier` holds, sharing its lexicons. Call it before any use."""
+        self.scope.adopt(earlier.scope.runs)
+        self._earlier, self._inherited = earlier, len(self.scope.runs)
 
     def lexicons(self, kinds: frozenset[str]) -> list[Lexicon]:
         """Return detectors for the values of `kinds` issued so far, by any process."""
         self.scope.refresh()
         with self._lock:
-            known = self._by_kinds.setdefault(kinds, _Tiers())
+            known = self._by_kinds.setdefault(kinds, _Tiers(self._inherited))
             runs = self.scope.runs[known.read :]
             if wanted := [run for run in runs if run.kind in kinds]:
                 known.add(self.scope.values(wanted))
             known.read += len(runs)
-            return [lexicon for _, lexicon in known.tiers]
+            own = [lexicon for _, lexicon in known.tiers]
+        return self._earlier.lexicons(kinds) + own if self._earlier else own

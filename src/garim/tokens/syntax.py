@@ -118,7 +118,13 @@ class TokenSyntax:
 
     def settled(self, text: str) -> int:
         """Return where a tail begins that more text could turn into a mention, or out of one."""
-        match = self._unfinished.search(text, max(0, len(text) - _LONGEST_MENTION))
+        window = max(0, len(text) - _LONGEST_MENTION)
+        # A bare mention has no space in it, and a bracketed one no second bracket.
+        start = max(text.rfind(" ", window) + 1, window)
+        opened = max(text.rfind(bracket, window) for bracket in "[［【")
+        if opened >= 0 and text.find("]", opened) < 0:
+            start = min(start, max(opened - 1, 0))
+        match = self._unfinished.search(text, start)
         return match.start() if match else len(text)
 
     def _token(self, match: re.Match[str]) -> Token | None:
