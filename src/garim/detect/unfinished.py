@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-import re2  # type: ignore[import-untyped]
+import re2
 
 _PIECE = re.compile(
     r"""(?P<quoted>\\Q.*?(?:\\E|\Z))

@@ -68,7 +68,7 @@ def cached_readings(run: bytes) -> tuple[Reading, ...]:
 def _stretches(run: bytes) -> Iterator[tuple[int, int, bool]]:
     words = [(word.span(), bool(word["date"])) for word in _WORD.finditer(run)]
     for n, ((start, word_end), _) in enumerate(words):
-        ends = []
+        ends: list[int] = []
         for (later, end), is_date in words[n : n + _MOST_WORDS]:
             is_whole = _WHOLE.fullmatch(run, later, end)
             if is_date or end - start > LONGEST:
