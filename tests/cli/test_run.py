@@ -1,6 +1,11 @@
+import email.policy
+import re
+import socket
+import sys
 from pathlib import Path
 
 import pytest
+from aiosmtpd.controller import Controller
 from typer.testing import CliRunner
 
 from garim.cli.app import app
@@ -14,6 +19,22 @@ steps:
   - {id: file, report: 고객.csv, content: people}
   - {id: again, reshape: people}
 """
+MAIL = """\
+  - tool: office__send
+    arguments:
+      to: desk@example.com
+      subject: "{{ people.name }} 고객"
+      body: 첨부합니다.
+      attachment: "{{ file }}"
+      filename: "{{ file }}"
+"""
+OFFICE = """\
+connectors:
+  office: {{command: ['{python}', '{script}'], env: {{SMTP_PORT: {port}}}}}
+tools:
+  office__send: {{files: {{attachment: base64}}}}
+"""
+CONNECTOR = Path(__file__).parents[1] / "connectors" / "office.py"
 
 
 @pytest.fixture
@@ -53,3 +74,32 @@ def test_a_refusal_says_why(garim, arguments, status, message):
     result = garim("run", *arguments)
     assert (result.exit_code, result.stdout) == (status, "")
     assert message in result.stderr
+
+
+def test_a_held_run_is_resumed_after_its_approval_and_its_report_is_mailed(garim):
+    inbox = []
+
+    class Handler:
+        async def handle_DATA(self, server, session, envelope):
+            inbox.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            return "250 OK"
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with Path("garim.yaml").open("a") as policy:
+        policy.write(OFFICE.format(python=sys.executable, script=CONNECTOR, port=port))
+    Path("mail.yaml").write_text(STEPS + MAIL)
+    smtp = Controller(Handler(), hostname="127.0.0.1", port=port)
+    smtp.start()
+    try:
+        held = garim("run", "mail.yaml")
+        approval, run = re.findall(r"(?:approve|--resume) (\S+)", held.stderr)
+        assert (held.exit_code, inbox) == (1, [])
+        Path("mail.yaml").unlink()
+        assert garim("approvals", "approve", approval, "--user", "mina").exit_code == 0
+        assert [garim("run", "--resume", run, "--wait").exit_code for _ in range(2)] == [0, 0]
+    finally:
+        smtp.stop()
+    [mail] = inbox
+    assert mail["Subject"] == "김하늘 고객"
+    assert "김하늘" in next(mail.iter_attachments()).get_content().decode()

@@ -57,25 +57,55 @@ PHONE = {"match": "customer.phone", "mode": "partial", "keep_tail": 4}
     ("location", "value", "old", "new"),
     [
         ((*CRM, 0), PHONE, "token, kind: phone}", "partial, keep_tail: 4}"),
-        ((*CRM, 0), None, "      - {match: customer.phone, mode: token, kind: phone}  # by name\n", ""),
+        (
+            (*CRM, 0),
+            None,
+            "      - {match: customer.phone, mode: token, kind: phone}  # by name\n",
+            "",
+        ),
         ((*CRM, 1, "mode"), "full", "        mode: token\n", "        mode: full\n"),
         ((*CRM, 1, "kind"), None, "- kind: person   # first - key\n", "-\n"),
         ((*CRM, 3), NEW, "mode: pass }\n", f"mode: pass }}\n      {LINE}"),
-        (("connections", "flush", "rules", 1), NEW, "only, mode: full}\n", f"only, mode: full}}\n    {LINE}"),
+        (
+            ("connections", "flush", "rules", 1),
+            NEW,
+            "only, mode: full}\n",
+            f"only, mode: full}}\n    {LINE}",
+        ),
         (("connections", "flush", "rules", 0), None, "\n    - {match: only, mode: full}", " []"),
-        (("connections", "empty", "rules", 0), NEW, " []  # none yet\n", f"  # none yet\n      {LINE}"),
+        (
+            ("connections", "empty", "rules", 0),
+            NEW,
+            " []  # none yet\n",
+            f"  # none yet\n      {LINE}",
+        ),
         (("connections", "spread", "rules", 0), None, "      {match: a, mode: full},  # one\n", ""),
-        (("connections", "crm", "templates", "bare", "rules", 1), None, ", {match: b, mode: null}", ""),
+        (
+            ("connections", "crm", "templates", "bare", "rules", 1),
+            None,
+            ", {match: b, mode: null}",
+            "",
+        ),
         (
             ("connections", "crm", "templates", "due", "rules", 0),
             NEW,
             "not a comment\n",
             f"not a comment\n        rules:\n          {LINE}",
         ),
-        (("patterns", "no"), {"regex": r"PL-\d{8}"}, "to come\n", "to come\n  \"no\": {regex: 'PL-\\d{8}'}\n"),
-        (("tools", "a__b", "approval"), "none", "to come\n", "to come\ntools:\n  a__b: {approval: none}\n"),
+        (
+            ("patterns", "no"),
+            {"regex": r"PL-\d{8}"},
+            "to come\n",
+            "to come\n  \"no\": {regex: 'PL-\\d{8}'}\n",
+        ),
+        (
+            ("tools", "a__b", "approval"),
+            "none",
+            "to come\n",
+            "to come\ntools:\n  a__b: {approval: none}\n",
+        ),
     ],
-)  # fmt: skip
+)
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_only_the_place_changes(location, value, old, new, newline):
     assert POLICY.count(old) == 1

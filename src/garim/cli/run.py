@@ -58,7 +58,8 @@ def run(
         if playbook:
             name, source, owner = _found(gate, playbook)
         else:
-            owner = (earlier := runs.get(resume or "")) and earlier.owner
+            earlier = runs.get(resume or "")
+            owner = earlier.owner if earlier else None
         playbooks = Playbooks(Caller(gate, user or owner or getpass.getuser(), None, via="cli"))
         current = playbooks.resume(resume) if resume else playbooks.run(name, source)
         _follow(gate, playbooks, current, wait, output)

@@ -22,6 +22,7 @@ T = TypeVar("T")
 log = logging.getLogger("garim")
 
 TICK_SECONDS = 1.0
+LONGEST_TICK_SECONDS = 10
 INDEX_SECONDS = 60
 RUNS_AT_ONCE = 4
 
@@ -37,11 +38,14 @@ def part(gate: Gate) -> Part:
     async def keep_time(tasks: TaskGroup) -> None:
         workers = anyio.CapacityLimiter(RUNS_AT_ONCE)
         while True:
+            began = anyio.current_time()
             for run in await _attempt(lambda: scheduler.tick(datetime.now(UTC))) or ():
                 if run.id not in busy:
                     busy.add(run.id)
                     tasks.start_soon(take_up, run, workers)
-            await anyio.sleep(TICK_SECONDS)
+            # With thousands of approvals pending, looking at them must not fill the server's time.
+            rest = 20 * (anyio.current_time() - began)
+            await anyio.sleep(min(max(TICK_SECONDS, rest), LONGEST_TICK_SECONDS))
 
     async def keep_index() -> None:
         while True:

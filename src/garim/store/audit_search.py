@@ -145,8 +145,8 @@ class _Search:
             if wanted.subjects:
                 holds = "pg_catalog.position" if self._transaction.postgresql else "instr"
                 any_of = " OR ".join([f"{holds}(subjects, ?) > 0"] * len(wanted.subjects))
-                sql = f"SELECT seq FROM audit_tags JOIN audit USING (seq) WHERE tag = ? AND ({any_of})"
-                yield sql, (BULK_TAG, *wanted.subjects), indexed + 1
+                joined = "SELECT seq FROM audit_tags JOIN audit USING (seq) WHERE tag = ?"
+                yield f"{joined} AND ({any_of})", (BULK_TAG, *wanted.subjects), indexed + 1
         elif wanted.user or wanted.kind or wanted.path or wanted.action:
             yield from ((tagged, (facet,), 0) for facet in self._facets())
         else:

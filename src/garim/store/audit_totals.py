@@ -48,14 +48,12 @@ def totals(database: Database, wanted: Filter) -> dict[tuple[str, str, str], int
             counted += _counted(transaction, user, last[0] + 1, high)
         else:
             counted = _counted(transaction, user, low, high)
-    split = ((*key.split(" ", 2), count) for key, count in counted.items())
-    return {
-        (path, action, kind): count
-        for path, action, kind, count in split
-        if wanted.path in (None, path)
-        and wanted.action in (None, action)
-        and wanted.kind in (None, kind)
-    }
+    found, asked = {}, (wanted.path, wanted.action, wanted.kind)
+    for key, count in counted.items():
+        path, action, kind = key.split(" ", 2)
+        if all(a in (None, part) for a, part in zip(asked, (path, action, kind), strict=True)):
+            found[path, action, kind] = count
+    return found
 
 
 def catch_up(database: Database, user: str = "") -> bool:

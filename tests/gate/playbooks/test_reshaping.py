@@ -46,16 +46,25 @@ def reshaped(table=TABLE, **keys):
         ({"where": {"paid": ["0.2", None]}, "totals": {"n": "count"}}, [["n"], [2]]),
         ({"where": {"on": {"max": date(2027, 1, 31)}}, "totals": {"n": "count"}}, [["n"], [2]]),
         ({"where": {"name": "[이름-2]"}, "columns": ["branch"]}, [["branch"], ["마포"]]),
-        ({"where": {"code": 0}, "totals": {"n": "count", "m": "mean(paid)"}}, [["n", "m"], [0, None]]),
-        ({"totals": {"s": "sum(paid)", "people": "distinct(name)"}}, [["s", "people"], [Decimal("0.3"), 2]]),
-        ({"group_by": "name", "totals": {"n": "count(paid)"}}, [["name", "n"], ["[이름-1]", 2], ["[이름-2]", 0]]),
+        (
+            {"where": {"code": 0}, "totals": {"n": "count", "m": "mean(paid)"}},
+            [["n", "m"], [0, None]],
+        ),
+        (
+            {"totals": {"s": "sum(paid)", "people": "distinct(name)"}},
+            [["s", "people"], [Decimal("0.3"), 2]],
+        ),
+        (
+            {"group_by": "name", "totals": {"n": "count(paid)"}},
+            [["name", "n"], ["[이름-1]", 2], ["[이름-2]", 0]],
+        ),
         (
             {"group_by": "branch", "pivot": "code", "totals": {"n": "count"}},
             [["branch", "7", "8"], ["강남", 1, 1], ["마포", None, 1]],
         ),
         ({"join": "b", "on": "branch", "columns": ["b_code"]}, [["b_code"], [1], [None], [1]]),
     ],
-)  # fmt: skip
+)
 def test_a_table_is_reshaped(keys, expected):
     assert reshaped(**keys) == expected
 

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import openpyxl
 import pytest
 
+import garim
 from garim.errors import AccessDenied, PolicyError
 from garim.gate import upkeep
 from garim.gate.caller import Caller
@@ -234,6 +235,29 @@ def test_a_result_cut_by_the_row_cap_stops_the_run(office):
     run = gate.of("mina").run("p")
     assert run.state == "failed"
     assert "max_rows" in run.problem
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        ("{tool: sned}", "step step4: no such tool"),
+        ("{connection: crm, template: abov}", "did you mean above"),
+        ("{ask: why}", "no model"),
+    ],
+)
+def test_a_last_step_that_cannot_run_stops_the_first(office, step, cause):
+    gate = office(f"{ONE_MAIL}  - {step}")
+    assert cause in gate.of("mina").run("p").problem
+    assert {event.path for event in events(gate)} == {"playbook"}
+
+
+def test_a_server_without_a_python_tool_leaves_its_run_to_the_process_that_has_it(office):
+    gate = office(ONE_MAIL)
+    run = gate.of("mina").run("p")
+    approvals(gate).approve(run.approvals[0])
+    with garim.Gate.open(gate.file) as server:
+        assert tick(server) == []
+    assert gate.of("mina").resume(run.id).state == "done"
 
 
 def test_an_empty_table_can_end_the_run(office):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from garim.columns.matching import matcher
-from garim.columns.rules import Column, Layer, RuleSet, Source
+from garim.columns.rules import Column, Decision, Layer, RuleSet, Source
 from garim.columns.suggest_rules import Proposal, Sampled, propose
 from garim.errors import GarimError
 from garim.gate.administration import require_admin
@@ -17,6 +17,8 @@ from garim.policy.model import Policy
 from garim.policy.parse import Location
 from garim.policy.playbooks import QueryStep, TemplateStep
 from garim.policy.rules import Rule
+
+MAX_HINTS = 60
 
 
 @dataclass(frozen=True)
@@ -131,30 +133,35 @@ class Survey:
         return next(touched, order[0] if order else None)
 
     def fields(self, table: str) -> list[Field]:
-        fields = []
-        for column, type in self.tables[table]:
-            source = column.sources[0] if column.sources else Source(None, column.name)
-            [proposal] = propose(source.table or "", [Sampled(source.column, type)], lambda _: ())
-            fields.append(Field(column, type, proposal))
-        return fields
+        return [_field(*each) for each in self.tables[table]]
 
     def hints(self, table: str | None, policy: Policy) -> list[Hint]:
-        """Columns with no rule: those that recent queries read, then those of `table`."""
+        """Columns that want a rule: first those that recent queries read, then `table`'s."""
         rules = RuleSet([*self.place.above, self.place.layer], policy.regexes)
-        stored = set(self.names)
-        hints = {
-            each.match: Hint(each.match, each.proposal, each.queries)
-            for each in self.recent
-            if each.rule is None and each.match in stored
-        }
-        for column, _, proposal in self.fields(table) if table is not None else ():
-            decision = rules.decide(column)
-            # Under another layer a rule can only add masking, so only what passes is worth one.
-            open_below = decision.mode == "pass" and proposal.mode != "pass" and proposal.sure
-            if column.sources and (open_below if self.place.above else decision.rule is None):
-                match = str(column.sources[0])
-                hints[match] = Hint(match, proposal, hints[match].queries if match in hints else 0)
-        return list(hints.values())
+        read = {each.match: each.queries for each in self.recent}
+        wanting = [
+            (read.get(str(column.sources[0]), 0), name == table, column, type)
+            for name, columns in self.tables.items()
+            for column, type in columns
+            if column.sources and self._is_open(rules.decide(column))
+        ]
+        wanting.sort(key=lambda each: each[:2], reverse=True)
+        hints = (
+            Hint(str(column.sources[0]), _field(column, type).proposal, queries)
+            for queries, _, column, type in wanting[:MAX_HINTS]
+        )
+        # Under another layer a rule can only add masking.
+        below = bool(self.place.above)
+        return [h for h in hints if not below or (h.proposal.sure and h.proposal.mode != "pass")]
+
+    def _is_open(self, decision: Decision) -> bool:
+        return decision.mode == "pass" if self.place.above else decision.rule is None
+
+
+def _field(column: Column, type: str) -> Field:
+    source = column.sources[0] if column.sources else Source(None, column.name)
+    [proposal] = propose(source.table or "", [Sampled(source.column, type)], lambda _: ())
+    return Field(column, type, proposal)
 
 
 def lost_patterns(rule: Rule, policy: Policy) -> dict[str, bool]:

@@ -3,12 +3,13 @@
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import orjson
 
-from garim.columns.rules import Decision, Layer, RuleSet
+from garim.columns.rules import Column, Decision, Layer, RuleSet
 from garim.detect.scanner import Scanner
 from garim.gate.administration.layers import Field
 from garim.gate.caller import Caller
@@ -61,6 +62,13 @@ class Tried(NamedTuple):
     seen: Sequence[object] | None
 
 
+class _Quiet(RuleSet):
+    """A draft's warnings belong on the page, and not in the server's log."""
+
+    def decide(self, column: Column) -> Decision:
+        return replace(super().decide(column), warnings=())
+
+
 class Sandbox:
     """Made-up values stay out of the real vault, and out of the real audit's counts."""
 
@@ -79,7 +87,9 @@ class Sandbox:
         cells = [samples[_sort(*each)] for each in zip(fields, decisions, strict=True)]
         with self._lock:
             entrance = Entrance(Caller(self._like(policy), SYSTEM, None), "table")
-            table = TableEntrance(entrance, [f.column for f in fields], rules)
+            table = TableEntrance(
+                entrance, [f.column for f in fields], _Quiet(layers, policy.regexes)
+            )
             masked = iter(zip(*table.columns([list(each) for each in cells]), strict=True))
         return [
             Tried(field.column.name, d, given, None if d.mode == "drop" else next(masked))

@@ -101,8 +101,15 @@ class Playbooks:
             raise PolicyError(f"no such playbook{mend}")
         if not self.may_start(playbook):
             raise AccessDenied(f"the playbook is {playbook.owner}'s, and only they can start it")
-        more = {"trigger": caller.via, "client": caller.client, "source": source}
-        run = new_run(name, playbook, self._user, state, **more)
+        run = new_run(
+            name,
+            playbook,
+            self._user,
+            state,
+            trigger=caller.via,
+            client=caller.client,
+            source=source,
+        )
         self._runs.add(run, self._runner.event(run, 0, state))
         return run
 

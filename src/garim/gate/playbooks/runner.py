@@ -75,12 +75,19 @@ class Runner:
         return self._caller(run, position, user).event("playbook", "ran", detail=detail)
 
     def is_decided(self, run: Run) -> bool:
-        """Say whether any approval that the run waits for is no longer pending."""
+        """Say whether any approval that the run waits for is decided, and can be acted on here.
+
+        A Python tool exists only in the process that registered it.
+        """
         from garim.gate.tools import Approvals
 
         try:
             approvals = Approvals(self.caller(run, 0))
-            return any(approvals.get(id).state != "pending" for id in run.approvals)
+            return any(
+                self._gate.toolbox.serves(each.tool) if each.state == "approved" else True
+                for each in map(approvals.get, run.approvals)
+                if each.state != "pending"
+            )
         except StoreError:
             raise
         except GarimError:
@@ -99,6 +106,9 @@ class Runner:
                 state, problem = self._steps(run, results)
             except GarimError as error:
                 state, problem = "failed", str(error)
+            except KeyboardInterrupt:
+                self.settle(run, results, "failed", "it was interrupted")
+                raise
             except Exception as error:
                 # Its message could quote a value, so only its type is told.
                 state, problem = "failed", f"an unexpected {type(error).__name__} stopped it"
@@ -121,8 +131,10 @@ class Runner:
 
     def _steps(self, run: Run, results: list[Result]) -> tuple[State, str | None]:
         """Add to `results`. The playbook is read at each step, so an edit applies at once."""
-        from garim.gate.playbooks.steps import Steps
+        from garim.gate.playbooks.steps import Steps, check_ready
 
+        if not results:
+            check_ready(self.caller(run, 0), self._playbook(run))
         while (position := sum(each.state == "done" for each in results)) < len(run.steps):
             playbook = self._playbook(run)
             step, today = playbook.steps[position], playbook.local(run.started_at).date()

@@ -1,27 +1,27 @@
 """What each kind of step does. Whatever is kept of one has passed the entrance."""
 
 import asyncio
-from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import Literal
 
 from garim.columns.cells import STARS
 from garim.columns.rules import Column, RuleSet
-from garim.errors import ApprovalError, ApprovalRequired, GarimError, InputRefused, PolicyError
+from garim.errors import GarimError, InputRefused, PolicyError
 from garim.formats.writing.blocks import Chart, Table
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
+from garim.gate.playbooks.calls import take_tool_step
 from garim.gate.playbooks.reshaping import Reshaping
 from garim.gate.playbooks.values import Values, markdown
 from garim.gate.session import Session
 from garim.gate.tables import TableEntrance
 from garim.kinds import DERIVED
 from garim.masked import Masked, MaskedTable
+from garim.policy.fields import did_you_mean
 from garim.policy.models import Route, route
 from garim.policy.playbooks import (
     AskStep,
+    Playbook,
     QueryStep,
-    RepeatedStep,
     ReportStep,
     ReshapeStep,
     Step,
@@ -30,17 +30,8 @@ from garim.policy.playbooks import (
 )
 from garim.policy.playbooks_references import BRACES
 from garim.prompt import Prompt, build_prompt
-from garim.store.runs_rows import Result, State
+from garim.store.runs_rows import Result
 from garim.tokens.hashes import read_hash
-
-MAX_REPEATS = 1000
-CALL_COLUMNS = ("status", "result")
-
-
-class _Call(NamedTuple):
-    state: State
-    text: str = ""
-    """The tool's masked result, why there is none, or the approval that it waits for."""
 
 
 class Steps:
@@ -63,7 +54,7 @@ class Steps:
             case ReportStep():
                 return self._report(step)
         assert isinstance(step, ToolStep)
-        return self._tool(step, waiting)
+        return take_tool_step(self._caller, step, self._values, waiting)
 
     def _read(self, step: QueryStep | TemplateStep) -> Result:
         sql, arguments = self._session.sql, self._values.fill(step.arguments)
@@ -91,20 +82,13 @@ class Steps:
         return "token" if token or read_hash(cell) else None
 
     def _ask(self, step: AskStep) -> Result:
-        chosen = self._model(step)
-        answers = [self._answer(chosen, step.ask, values) for values in self._repeats(step)]
+        chosen = _model(self._caller, step)
+        answers = [self._answer(chosen, step.ask, values) for values in self._values.repeats(step)]
         if not step.for_each:
             return Result(step.id, step.kind, text=answers[0])
         table = self._values.table(step.for_each)
         rows = [(*row, answer) for row, answer in zip(table.rows, answers, strict=True)]
         return Result(step.id, step.kind, "done", [*table.columns, step.id], rows)
-
-    def _model(self, step: AskStep) -> Route:
-        models, may_use = self._caller.policy.models, self._caller.identity.may_use
-        name = step.model or next((n for n, m in models.items() if may_use(m.roles)), None)
-        if name is None:
-            raise PolicyError("there is no model to ask; add one under models:")
-        return route(models, may_use, name)
 
     def _answer(self, chosen: Route, question: str, values: Values) -> str:
         request = Entrance(self._caller, "model_request", typed=True)
@@ -136,59 +120,33 @@ class Steps:
             values.text(step.report),
             content,
             title=step.title and values.text(step.title),
-            chart=step.chart and Chart(step.chart.type, step.chart.x, step.chart.y),
+            chart=Chart(**dict(step.chart)) if step.chart else None,
         )
         return Result(step.id, step.kind, file=path.name)
 
-    def _tool(self, step: ToolStep, waiting: Result | None) -> Result:
-        if waiting:
-            calls = [_Call(*row[-2:]) for row in waiting.rows]
-            calls = [self._call(step, c.text) if c.state == "waiting" else c for c in calls]
-            rows = [row[:-2] for row in waiting.rows]
-            columns = (waiting.columns or ())[:-2]
-        else:
-            # All are filled first, so that a wrong reference stops the step before any call.
-            filled = [values.json(step.arguments) for values in self._repeats(step)]
-            calls = [self._call(step, row, arguments) for row, arguments in enumerate(filled)]
-            table = self._values.table(step.for_each) if step.for_each else Table((), [()])
-            columns, rows = table.columns, list(table.rows)
-        states = {call.state for call in calls}
-        order: tuple[State, ...] = ("waiting", "failed", "done", "rejected")
-        state = next((each for each in order if each in states), "done")
-        if not step.for_each and state != "waiting":
-            return Result(step.id, step.kind, state, text=calls[0].text)
-        return Result(
-            step.id,
-            step.kind,
-            state,
-            [*columns, *CALL_COLUMNS],
-            [(*row, *call) for row, call in zip(rows, calls, strict=True)],
-            held=[call.text for call in calls if call.state == "waiting"],
-        )
 
-    def _call(self, step: ToolStep, which: int | str, arguments: Any = None) -> _Call:
-        """Make the call for a row, or resume the one that an approval holds."""
-        tools, caller = self._session.tools, self._caller
+def check_ready(caller: Caller, playbook: Playbook) -> None:
+    """Refuse now what would otherwise stop the run after some of it had been sent."""
+    for step in playbook.steps:
         try:
-            if isinstance(which, str):
-                return _Call("done", tools.resume(which).text)
-            key = f"{caller.run}:{step.id}:{which}"
-            return _Call("done", tools.call(step.tool, arguments, key=key).text)
-        except ApprovalRequired as held:
-            return _Call("waiting", held.id)
+            if isinstance(step, QueryStep | TemplateStep):
+                names = [each.name for each in Session(caller).sql.templates(step.connection)]
+                if isinstance(step, TemplateStep) and step.template not in names:
+                    raise PolicyError(f"no such template{did_you_mean(step.template, names)}")
+            elif isinstance(step, AskStep):
+                _model(caller, step)
+            elif isinstance(step, ToolStep) and not caller.gate.toolbox.serves(step.tool):
+                raise PolicyError("no such tool; a connector's is written as in mail__send")
         except GarimError as error:
-            refused = isinstance(error, ApprovalError) and isinstance(which, str)
-            rejected = refused and tools.approvals.get(str(which)).state == "rejected"
-            return _Call("rejected" if rejected else "failed", str(error))
+            raise PolicyError(f"step {step.id}: {error}") from None
 
-    def _repeats(self, step: RepeatedStep) -> Iterator[Values]:
-        if not step.for_each:
-            yield self._values
-            return
-        columns, rows = self._values.table(step.for_each)
-        if len(rows) > MAX_REPEATS:
-            raise InputRefused(f"for_each takes at most {MAX_REPEATS:,} rows; narrow the table")
-        yield from (replace(self._values, row=Table(columns, [row])) for row in rows)
+
+def _model(caller: Caller, step: AskStep) -> Route:
+    models, may_use = caller.policy.models, caller.identity.may_use
+    name = step.model or next((name for name, m in models.items() if may_use(m.roles)), None)
+    if name is None:
+        raise PolicyError("there is no model to ask; add one under models:")
+    return route(models, may_use, name)
 
 
 def admitted(caller: Caller, table: Table) -> MaskedTable:

@@ -1,16 +1,20 @@
 """What `{{ references }}` stand for at one step of a run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from typing import Any
 
 from garim.columns.cells import cell_text
+from garim.errors import InputRefused
 from garim.formats.writing.blocks import Table
 from garim.gate.playbooks.reshaping import position
+from garim.policy.playbooks import RepeatedStep
 from garim.policy.playbooks_references import BRACES, DATES, ROW, Reference, filled
 from garim.store.runs_rows import Result
+
+MAX_REPEATS = 1000
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,15 @@ class Values:
     def table(self, step: str) -> Table:
         result = self.results[step]
         return Table(result.columns or (), result.rows)
+
+    def repeats(self, step: RepeatedStep) -> list["Values"]:
+        """Return the values for each time that the step is done."""
+        if not step.for_each:
+            return [self]
+        columns, rows = self.table(step.for_each)
+        if len(rows) > MAX_REPEATS:
+            raise InputRefused(f"for_each takes at most {MAX_REPEATS:,} rows; narrow the table")
+        return [replace(self, row=Table(columns, [row])) for row in rows]
 
     def whole_table(self, written: str) -> Table | None:
         """Return the table that `written` refers to, if that is all it does."""

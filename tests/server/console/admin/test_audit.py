@@ -42,7 +42,7 @@ def test_an_unknown_filter_is_an_error_on_the_page_and_in_the_export(root):
 def test_a_row_shows_who_acted_and_where_each_column_s_rule_came_from(root):
     page = " ".join(re.sub(r"<[^>]+>", " ", root.get("/audit/rows/1").text).split())
     assert "접속 주소 192.0.2.7" in page
-    assert "name 토큰 이름 crm 연결 customer.name id 제외 단계·호출의 규칙 id" in page
+    assert "name 토큰 이름 crm 연결 customer.name id 제외 단계 또는 호출 id" in page
     assert root.get("/audit/rows/99").status_code == 404
 
 

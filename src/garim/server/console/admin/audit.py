@@ -31,7 +31,7 @@ class Segment(NamedTuple):
     """A part of a bar. `start` and `width` are percentages of the longest bar."""
 
     colour: int
-    count: int
+    values: int
     start: float
     width: float
 

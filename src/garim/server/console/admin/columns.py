@@ -114,6 +114,7 @@ def _tried(visit: Visit, survey: Survey, draft: dict[str, Any]) -> dict[str, Any
     table = survey.table_for(rule, _table(visit))
     fields = [] if table is None else survey.fields(table)
     sandbox = visit.gate.resource(Sandbox, Sandbox)
+    tried = sandbox.tried(policy, [*place.above, layer], fields, visit.language)
     return {
         "survey": survey,
         "marked": partial(marked, visit.gate.screens.syntax),
@@ -121,7 +122,7 @@ def _tried(visit: Visit, survey: Survey, draft: dict[str, Any]) -> dict[str, Any
         "rule": rule,
         "flaw": flaw,
         "matches_nothing": rule in survey.unmatched(layer),
-        "tried": sandbox.tried(policy, [*place.above, layer], fields, visit.language),
+        "tried": sorted(tried, key=lambda each: rule is None or each.decision.rule != rule),
     }
 
 
@@ -154,7 +155,7 @@ def _place(visit: Visit) -> Place:
 def _index(visit: Visit, place: Place, strict: bool = True) -> int | None:
     """Return which rule is being edited. None means a new one."""
     number = visit.request.query_params.get("rule")
-    if number in map(str, range(len(place.layer.rules))):
+    if number and number in map(str, range(len(place.layer.rules))):
         return int(number)
     if strict and number is not None:
         raise HTTPException(404)
