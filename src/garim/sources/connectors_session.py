@@ -15,7 +15,7 @@ import anyio
 import httpx2
 from mcp import Client, ClientSession, MCPError, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client
-from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
+from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError, SessionNotFoundError
 from opentelemetry import trace
 from pydantic import BaseModel
 
@@ -158,13 +158,14 @@ class Channel:
         except ConnectionClosedError:
             life.scope.cancel()
             return Failure("it stopped before it answered", unknown=True)
+        except SessionNotFoundError:
+            life.scope.cancel()
+            return Failure("it has restarted and did not take the request; try again")
         except MCPError as error:
             data = "" if error.data is None else f" {json.dumps(error.data, ensure_ascii=False)}"
-            # Over HTTP, the SDK gives a gateway's 502 or a lost session this shape too.
-            if self._entry.url and error.code in (types.INTERNAL_ERROR, types.INVALID_REQUEST):
-                life.scope.cancel()
-                return Failure(error.message + data, unknown=True)
-            return Failure(error.message + data)
+            # Over HTTP, the SDK reports a proxy's 502 or 504 as an internal error too.
+            unknown = bool(self._entry.url) and error.code == types.INTERNAL_ERROR
+            return Failure(error.message + data, unknown)
         except Exception as error:
             return Failure(f"its answer cannot be used ({type(error).__name__})", unknown=True)
         finally:

@@ -6,12 +6,13 @@ from collections.abc import Collection, Iterator
 from typing import Any, Literal, NamedTuple
 
 import orjson
-from sqlalchemy import Boolean, Column, Float, LargeBinary, Table, Text, select
+from sqlalchemy import Boolean, Column, Float, Index, LargeBinary, Table, Text, select
 
 from garim.errors import InputRefused
 from garim.store.audit_rows import Event
 from garim.store.schema import metadata, sealed_column
 from garim.store.store import Store
+from garim.tokens.hashes import REFERENCE_BYTES
 
 State = Literal[
     "pending", "approved", "sending", "sent", "failed", "unknown", "rejected", "expired"
@@ -30,10 +31,15 @@ approvals = Table(
     *(Column(name, Text, nullable=False) for name in ("owner", "tool", "state")),
     Column("fingerprint", LargeBinary, nullable=False),
     Column("answering", Boolean, nullable=False),
-    *(Column(name, Float, nullable=False) for name in ("requested_at", "expires_at", "changed_at")),
+    *(
+        Column(name, Float, Index, nullable=False)
+        for name in ("requested_at", "expires_at", "changed_at")
+    ),
     sealed_column("facts"),
     sealed_column("call", nullable=True),
     sealed_column("outcome", nullable=True),
+    Index("approvals_fingerprint", "fingerprint"),
+    Index("approvals_state", "state", "owner"),
 )
 _LIGHT = [column for column in approvals.c if column.name not in ("call", "outcome")]
 
@@ -64,12 +70,15 @@ def new_id() -> str:
     return "".join(secrets.choice(_ID_LETTERS) for _ in range(12))
 
 
-def add(store: Store, held: Held, call: bytes, event: Event) -> str:
-    """Keep a call and return its id, or the id of the same call if another thread was first."""
+def add(store: Store, held: Held, call: bytes, subjects: bytes, event: Event) -> str:
+    """Keep a call and return its id, or the id of the same call if another thread was first.
+
+    `subjects` are the references of the values in it, end to end.
+    """
     row = held._asdict() | {
         "changed_at": held.requested_at,
         "facts": store.seal(approvals.c.facts, (held.id,), orjson.dumps(held.facts)),
-        "call": store.seal(approvals.c.call, (held.id,), call),
+        "call": store.seal(approvals.c.call, (held.id,), subjects.hex().encode() + b" " + call),
     }
     with store.database.write() as transaction:
         transaction.lock(f"approvals {held.owner}")
@@ -137,11 +146,30 @@ def in_states(store: Store, states: Collection[str] | None) -> Iterator[Held]:
     return (row for row in _rows(store, approvals.c.state.in_(stored)) if row.state in states)
 
 
-def content(store: Store, id: str, part: Literal["call", "outcome"]) -> bytes | None:
-    """Return the frozen call or its masked outcome, unless it has been purged."""
+def call_of(store: Store, id: str) -> bytes | None:
+    """Return the frozen call, unless it has been purged."""
+    return _content(store, id, "call").partition(b" ")[2] or None
+
+
+def outcome_of(store: Store, id: str) -> bytes | None:
+    return _content(store, id, "outcome") or None
+
+
+def forget_erased(store: Store) -> int:
+    """Delete each frozen call that holds a value which has left the vault. It is never sent."""
     with store.database.read() as transaction:
-        sealed = transaction.core.scalar(select(approvals.c[part]).where(approvals.c.id == id))
-    return None if sealed is None else store.unseal(approvals.c[part], (id,), sealed)
+        ids = [id for (id,) in transaction.run("SELECT id FROM approvals WHERE call IS NOT NULL")]
+    count = 0
+    for id in ids:
+        joined = bytes.fromhex(_content(store, id, "call").partition(b" ")[0].decode())
+        held = {joined[at : at + REFERENCE_BYTES] for at in range(0, len(joined), REFERENCE_BYTES)}
+        with store.database.write() as transaction:
+            sql = "SELECT DISTINCT reference FROM vault WHERE reference IN (?)"
+            if len(transaction.among(sql, list(held))) < len(held):
+                update = approvals.update().where(approvals.c.id == id)
+                transaction.core.execute(update.values(call=None, expires_at=time.time()))
+                count += 1
+    return count
 
 
 def purge(store: Store) -> int:
@@ -158,6 +186,12 @@ def erase_owner(store: Store, owner: str) -> int:
     with store.database.write() as transaction:
         delete = approvals.delete().where(approvals.c.owner == owner)
         return transaction.core.execute(delete).rowcount
+
+
+def _content(store: Store, id: str, part: Literal["call", "outcome"]) -> bytes:
+    with store.database.read() as transaction:
+        sealed = transaction.core.scalar(select(approvals.c[part]).where(approvals.c.id == id))
+    return b"" if sealed is None else store.unseal(approvals.c[part], (id,), sealed)
 
 
 def _rows(store: Store, *conditions: Any) -> Iterator[Held]:

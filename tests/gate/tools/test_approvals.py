@@ -7,11 +7,13 @@ from typer.testing import CliRunner
 
 import garim
 from garim.cli.app import app
+from garim.gate import upkeep
 from garim.gate.caller import Caller
 from garim.gate.tools import Approvals, Piece
 from garim.store import approvals as stored
 from garim.store.audit_search import Filter, rows
 from tests.gate.tools.conftest import EMAIL, PHONE
+from tests.servers import new_database
 
 MAIL = {"to": "[이메일-1]", "body": "call [전화번호-1] today"}
 SENT = (EMAIL, f"call {PHONE} today")
@@ -56,7 +58,7 @@ def desk(gate):
 def store_line(request):
     if request.param == "sqlite":
         return ""
-    return f"store: {request.getfixturevalue('postgresql_url')}\n"
+    return f"store: {new_database(request.getfixturevalue('postgresql_url'))}\n"
 
 
 def test_the_approver_sees_what_is_sent_and_it_is_sent_once(desk):
@@ -131,6 +133,7 @@ def test_racing_approvers_and_senders_send_once(open_gate, store_line):
     assert len(outcome(lambda desk: desk.approvals.approve(id))) == 1
     assert outcome(lambda desk: desk.tools.resume(id))
     assert desks[0].sent + desks[1].sent == [SENT]
+    assert stored.forget_erased(desks[0].gate.store) + stored.purge(desks[0].gate.store) == 0
     assert stored.erase_owner(desks[0].gate.store, "mina") == 1
 
 
@@ -164,7 +167,7 @@ def test_an_approval_expires_and_its_content_is_purged(desk, monkeypatch):
     with pytest.raises(garim.ApprovalError, match="expired"):
         desk.tools.call("mail", MAIL)
     assert stored.purge(desk.gate.store) == 1
-    assert (stored.content(desk.gate.store, id, "call"), desk.sent) == (None, [])
+    assert (stored.call_of(desk.gate.store, id), desk.sent) == (None, [])
 
 
 @pytest.mark.parametrize(
@@ -183,6 +186,26 @@ def test_rights_are_checked_again_when_an_approval_is_used(open_gate, old, new):
     desk.edit_policy(old, new)
     with pytest.raises(garim.ApprovalError, match="no longer holds"):
         desk.tools.call("mail", MAIL)
+    assert desk.sent == []
+
+
+@pytest.mark.parametrize("value", [EMAIL, PHONE])
+def test_erasing_a_value_deletes_the_calls_that_hold_it(desk, value):
+    desk.approvals.approve(id := desk.hold())
+    other = desk.hold({"to": "a", "body": "b"})
+    upkeep.erase_value(desk.tools.caller, value)
+    with pytest.raises(garim.ApprovalError, match="no longer holds"):
+        desk.tools.resume(id)
+    assert (stored.call_of(desk.gate.store, id), desk.sent) == (None, [])
+    assert [approval.id for approval in desk.approvals.list()] == [other]
+
+
+def test_a_value_that_left_the_vault_is_not_sent(desk):
+    desk.approvals.approve(id := desk.hold({"to": "[이메일-1]", "body": ""}))
+    assert desk.approvals.show(id).fields[0] == ("to", [Piece(EMAIL, "restored")])
+    desk.gate.store.vault.erase_owner("mina")
+    with pytest.raises(garim.ApprovalError, match="erased"):
+        desk.tools.resume(id)
     assert desk.sent == []
 
 

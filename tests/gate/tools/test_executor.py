@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 import garim
 from garim.gate.tools import Outside
+from garim.gate.tools.incoming import Incoming
+from garim.gate.tools.tool import Reply
 from garim.store.audit_search import Filter, rows
 from tests.gate.tools.conftest import EMAIL, NAME, PHONE
 
@@ -144,6 +146,12 @@ def test_a_value_encoded_inside_a_result_is_masked(gate, session, wrap, unwrap):
     assert unwrap(session.tools.call("find").text) == "[이름-1] 고객님\n[전화번호-1]"
 
 
+@pytest.mark.parametrize("form", ["Error: %s", '{"a": %s, "a": 1}', "%s\n{}"])
+def test_escapes_hide_nothing_in_text_that_is_not_plain_json(gate, session, form):
+    gate.tool(lambda: form % json.dumps({"memo": f"{NAME} 고객님"}), name="find", outbound=False)
+    assert session.tools.call("find").text == form % '{"memo": "[이름-1] 고객님"}'
+
+
 def test_a_result_without_personal_data_is_left_exactly(gate, session):
     text = '{ "a" :1.50,\n"b":["caf\\u00e9", 12345678901234567890123]}'
     gate.tool(lambda: text, name="find", outbound=False)
@@ -171,6 +179,24 @@ def test_column_rules_govern_json_results(open_gate, unknown, memo, as_text):
     gate.tool(lambda: json.dumps(RECORDS) if as_text else RECORDS, name="find", outbound=False)
     result = json.loads(gate.session("mina").tools.call("find").text)
     assert result == {"result": [{"nm": "[이름-1]", "home": {"street": None}, **memo}]}
+
+
+def test_prose_beside_ruled_data_cannot_repeat_what_a_rule_hid(open_gate):
+    gate = open_gate(RULES % "")
+    reply = Reply([{"type": "text", "text": "pin 1 for Zq"}], {"pin": 1, "nm": "Zq"})
+    rule = gate.policy.tools["find"]
+    assert (
+        Incoming(gate.session("mina").caller, "find", rule).result(reply).text
+        == '{"nm": "[이름-1]"}'
+    )
+
+
+@pytest.mark.parametrize("result", ["pin is 1", {"pin_code": 1}])
+def test_a_rule_that_must_match_withholds_a_result_of_another_shape(gate, session, result):
+    rules = [{"match": "pin", "mode": "full", "on_missing": "fail"}]
+    gate.tool(lambda: result, name="find", outbound=False, rules=rules)
+    with pytest.raises(garim.ToolError, match="withheld"):
+        session.tools.call("find")
 
 
 def test_calls_inside_a_tool_are_each_approved_and_sent_once(gate, session):

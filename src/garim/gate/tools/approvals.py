@@ -217,9 +217,7 @@ def as_now(policy: Policy, recorded: Json) -> Identity:
 
 
 def frozen_call(caller: Caller, held: Held) -> Frozen:
-    content = (
-        None if held.state == "expired" else stored.content(caller.gate.store, held.id, "call")
-    )
+    content = None if held.state == "expired" else stored.call_of(caller.gate.store, held.id)
     if content is None:
         raise ApprovalError(f"approval {held.id} has expired, and its content is gone")
     return Frozen.loads(content)

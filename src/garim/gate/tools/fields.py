@@ -21,7 +21,7 @@ def masked_by_rules(entrance: Entrance, layer: Layer, value: Any) -> Any:
     """
     fields = _Fields(entrance, layer)
     rest = fields.taken(value, _NO_KEY, False)
-    if fields.seen:
+    if fields.seen or fields.saw_prose:
         for warning in layer.check_missing(fields.seen):
             log.warning("%s", entrance.texts([warning])[0])
     fields.mask()
@@ -37,6 +37,7 @@ class _Fields:
             [Layer(layer.origin, layer.rules, action)], entrance.screens.policy.regexes
         )
         self.seen: set[Source] = set()
+        self.saw_prose = False
         self._cells: list[Any] = []
         self._places: dict[Source, list[int]] = defaultdict(list)
 
@@ -59,6 +60,7 @@ class _Fields:
                 if not (whole and self._decide(below).mode == "drop"):
                     kept[key] = self.taken(inner, below, governed or masks)
             return kept
+        self.saw_prose |= bool(node)
         decision = self._decide(source)
         if decision.mode == "drop":
             return None

@@ -37,7 +37,9 @@ def hold(
     now, id = time.time(), stored.new_id()
     expiry = now + caller.policy.approvals.expires_minutes * 60
     held = Held(id, caller.identity.id, tool.name, "pending", fingerprint, True, now, expiry, facts)
-    return stored.add(caller.gate.store, held, frozen.dumps(), _event(caller, held, "requested"))
+    return stored.add(
+        caller.gate.store, held, frozen.dumps(), frozen.subjects, _event(caller, held, "requested")
+    )
 
 
 def send_once(caller: Caller, tool: Tool, rule: ToolRule, held: Held, send: Send) -> None:
@@ -77,7 +79,7 @@ def answer(caller: Caller, held: Held) -> ToolResult:
     """Return what came of a held call, or raise why there is no result."""
     if held.state in ("pending", "approved"):
         raise ApprovalRequired(held.id)
-    outcome = json.loads(stored.content(caller.gate.store, held.id, "outcome") or "{}")
+    outcome = json.loads(stored.outcome_of(caller.gate.store, held.id) or "{}")
     if held.state == "sent":
         # It passed the entrance before it was stored.
         return ToolResult(_vouch(outcome["text"]), outcome["data"], outcome["content"])

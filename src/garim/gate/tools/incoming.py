@@ -15,7 +15,7 @@ from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.passage import applied
 from garim.gate.tools.fields import masked_by_rules
-from garim.gate.tools.nested import MAY_HIDE, Nested
+from garim.gate.tools.nested import Nested, as_json_text
 from garim.gate.tools.tool import Json, Reply, ToolResult, text_block
 from garim.policy.tools import UNLISTED, ToolRule
 
@@ -44,9 +44,13 @@ class Incoming:
 
     def result(self, reply: Reply) -> ToolResult:
         """Mask a reply, and commit."""
-        texts = [block["text"] for block in reply.content if block["type"] == "text"]
-        texts, data = self.value([texts, reply.data], ruled=reply.state == "sent")
-        masked = iter(texts)
+        raw = [block["text"] for block in reply.content if block["type"] == "text"]
+        texts, data = self.value([raw, reply.data], ruled=reply.state == "sent")
+        if data is not None and self.entrance.detail.get("rules"):
+            # Prose beside ruled data tells it again, where no rule can reach.
+            retold = json.dumps(data, ensure_ascii=False)
+            texts = [t if as_json_text(r) else retold for r, t in zip(raw, texts, strict=True)]
+        masked = (text or "" for text in texts)
         content = [
             text_block(next(masked)) if block["type"] == "text" else self.block(block)
             for block in reply.content
@@ -58,7 +62,7 @@ class Incoming:
 
     def value(self, value: Any, ruled: bool = False) -> Any:
         """Mask JSON, and the JSON, base64 text and files inside its strings."""
-        nested = Nested(MAY_HIDE, lambda data: self._file("file", data))
+        nested = Nested(lambda data: self._file("file", data))
         opened = nested.opened(value)
         if ruled and self._layer:
             return nested.closed(masked_by_rules(self.entrance, self._layer, opened))

@@ -5,6 +5,8 @@ import binascii
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -16,8 +18,9 @@ INSIDE = None
 """The one key of a dict that stands for an opened string. No JSON key can be mistaken for it."""
 
 _BASE64 = re.compile(r"(data:[\w.+/;=-]*;base64,)?([A-Za-z0-9+/][A-Za-z0-9+/\r\n]{10,}={0,2})\s*")
-MAY_HIDE = re.compile(r'\s*[{["]|data:|[A-Za-z0-9+/]{11}').match
-"""A quick first look at a string."""
+_JSON_START = re.compile(r'\s*[{["]')
+_MAY_BE_ENCODED = re.compile(r'\s*[{["]|data:|[A-Za-z0-9+/]{11}')
+_ESCAPE = re.compile(r"(?<!\\)\\+u(?!00[0-7]|[dD][89a-fA-F])([0-9a-fA-F]{4})")
 _BRANCHES = (dict, list)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
@@ -32,13 +35,11 @@ class Nested:
     """Opens such strings so that one walk sees into them, and closes them again.
 
     A string in which nothing changed comes back exactly as it was. `rewrite` is given each
-    document or picture found in base64, and returns what stands in its place.
+    document or picture found in base64, and returns what stands in its place. Without it, only
+    strings with `\\u` escapes are opened, so that the rest keep their layout when they change.
     """
 
-    def __init__(
-        self, wanted: Callable[[str], object], rewrite: Callable[[bytes], str] | None = None
-    ) -> None:
-        self._wanted = wanted
+    def __init__(self, rewrite: Callable[[bytes], str] | None = None) -> None:
         self._rewrite = rewrite
         self._opened: list[_Opened] = []
 
@@ -49,7 +50,11 @@ class Nested:
             return {key: self.opened(inner, depth + 1) for key, inner in node.items()}
         if isinstance(node, list):
             return [self.opened(inner, depth + 1) for inner in node]
-        found = isinstance(node, str) and self._wanted(node) and self._read(node)
+        found = (
+            isinstance(node, str)
+            and ("\\u" in node or (self._rewrite and _MAY_BE_ENCODED.match(node)))
+            and self._read(node)
+        )
         if not found:
             return node
         place = len(self._opened)
@@ -71,16 +76,13 @@ class Nested:
         return opened.text if inside == opened.inside else opened.write(inside)
 
     def _read(self, text: str) -> _Opened | None:
-        if text.lstrip()[:1] in ("{", "[", '"'):
-            try:
-                inside = json.loads(text, object_pairs_hook=_distinct)
-            except (ValueError, RecursionError):
-                return None
-            indent = 2 if "\n" in text.strip() else None
-            return _Opened(text, inside, lambda v: json.dumps(v, ensure_ascii=False, indent=indent))
-        if self._rewrite and (found := _BASE64.fullmatch(text)):
-            return self._decoded(text, found[1] or "", found[2], self._rewrite)
-        return None
+        if found := as_json_text(text):
+            return found
+        if self._rewrite and (encoded := _BASE64.fullmatch(text)):
+            return self._decoded(text, encoded[1] or "", encoded[2], self._rewrite)
+        # Such as JSON quoted in an error message.
+        readable = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
+        return _Opened(text, readable, str) if readable != text else None
 
     def _decoded(
         self, text: str, lead: str, encoded: str, rewrite: Callable[[bytes], str]
@@ -99,6 +101,20 @@ class Nested:
 
 class Place(UUID):
     """A bookmark in a JSON value. A walk finds no text in a UUID, and leaves it as it is."""
+
+
+def as_json_text(text: str) -> _Opened | None:
+    """Read text that is JSON, or a JSON value on each line."""
+    if not _JSON_START.match(text):
+        return None
+    write = partial(json.dumps, ensure_ascii=False)
+    read = partial(json.loads, object_pairs_hook=_distinct)
+    with suppress(ValueError, RecursionError):
+        return _Opened(text, read(text), partial(write, indent=2 if "\n" in text.strip() else None))
+    with suppress(ValueError, RecursionError):
+        lines = [read(line) for line in text.split("\n") if line.strip()]
+        return _Opened(text, lines, lambda masked: "\n".join(map(write, masked)))
+    return None
 
 
 def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

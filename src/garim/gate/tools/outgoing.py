@@ -37,6 +37,10 @@ class Frozen:
     needed: list[str] = field(default_factory=list)
     rows: list[Json] = field(default_factory=list)
 
+    @property
+    def subjects(self) -> bytes:
+        return bytes.fromhex("".join(row["subjects"] for row in self.rows))
+
     def events(self, caller: Caller, **detail: object) -> list[Event]:
         return [
             caller.event(
@@ -108,7 +112,7 @@ def freeze(caller: Caller, name: str, rule: ToolRule, arguments: Json) -> Frozen
     named = attachments.named_files(arguments, rule.files)
     for trail, _, _ in named:
         attachments.put(arguments, trail, None)
-    nested = Nested(lambda text: "\\u" in text)
+    nested = Nested()
     final = nested.closed(exit.json(nested.opened(arguments)))
     values, files = list(exit.restorations.values()), []
     for file, value in attachments.expand(exit, named) if named else ():
@@ -128,7 +132,7 @@ def freeze(caller: Caller, name: str, rule: ToolRule, arguments: Json) -> Frozen
 def kinds_in(caller: Caller, frozen: Frozen) -> list[str]:
     """Return the kinds that were restored, and those that the caller wrote out in the clear."""
     encoded = {attachments.at(frozen.arguments, file.trail) for file in frozen.files}
-    opened = Nested(lambda text: "\\u" in text).opened(frozen.arguments)
+    opened = Nested().opened(frozen.arguments)
     texts = [leaf.text for leaf in leaves(opened) if leaf.text not in encoded]
     texts += [text for file in frozen.files for text in (file.name, file.text)]
     clear = Exit(caller, "tool_call", restore=()).scanner.scan_many(texts)

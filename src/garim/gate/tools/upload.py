@@ -5,10 +5,9 @@ from urllib.parse import urlsplit
 
 from garim.gate.caller import Caller
 from garim.gate.tools.tool import Json, Reply, Tool, text_block
+from garim.policy.console import is_protected
 from garim.policy.tools import ToolRule
 from garim.sources.connectors_upload import upload
-
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def _objection(caller: Caller, arguments: Json) -> str | None:
@@ -25,7 +24,7 @@ def _objection(caller: Caller, arguments: Json) -> str | None:
     # The whole authority is compared, so a user name or another port never matches.
     if parts.netloc.lower() not in hosts or not url.isprintable() or url != url.strip():
         return f"the URL's host is not one of approvals.upload_hosts: {', '.join(hosts)}"
-    if parts.scheme != "https" and not (parts.scheme == "http" and parts.hostname in _LOOPBACK):
+    if not is_protected(url):
         return "the URL must start with https://"
     return None
 
