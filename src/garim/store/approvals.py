@@ -31,10 +31,7 @@ approvals = Table(
     *(Column(name, Text, nullable=False) for name in ("owner", "tool", "state")),
     Column("fingerprint", LargeBinary, nullable=False),
     Column("answering", Boolean, nullable=False),
-    *(
-        Column(name, Float, Index, nullable=False)
-        for name in ("requested_at", "expires_at", "changed_at")
-    ),
+    *(Column(name, Float, nullable=False) for name in ("requested_at", "expires_at", "changed_at")),
     sealed_column("facts"),
     sealed_column("call", nullable=True),
     sealed_column("outcome", nullable=True),
