@@ -41,7 +41,7 @@ def test_raw_data_fails_mypy(tmp_path):
 
 
 def test_a_literal_must_be_written_where_it_is_used():
-    name = "".join(["김", "하늘"])  # noqa: FLY002
+    name = "".join(["김", "하늘"])
     assert garim.literal("요약해 주세요").text == "요약해 주세요"
     for computed in (name, f"{name} 요약", "{} 요약".format(name)):  # noqa: UP032
         with pytest.raises(garim.InputRefused):

@@ -37,6 +37,8 @@ class Matcher:
     specificity: tuple[int, int, int]
     column: str | None
     """The folded column name, where the match gives it exactly."""
+    table: str | None
+    """The same for the table."""
     _whole: Callable[[str], object]
     _parts: tuple[Callable[[str], object], ...]
 
@@ -67,13 +69,14 @@ def matcher(rule: Rule) -> Matcher:
     """Compile a rule: `table.column` beats a name, which beats a wildcard, then a regex."""
     if rule.regex:
         search = compile_regex(rule.regex, ignore_case=True).search
-        return Matcher(rule, (0, 0, 0), None, search, ())
+        return Matcher(rule, (0, 0, 0), None, None, search, ())
     match = folded(rule.match)
     parts = match.split(".")
     exact = ["*" not in part and "?" not in part for part in parts]
     specificity = (2 if exact[-1] else 1, sum(exact), len(match.replace("*", "")))
     column = parts[-1] if exact[-1] else None
-    return Matcher(rule, specificity, column, _glob(match), tuple(map(_glob, parts)))
+    table = parts[-2] if len(parts) > 1 and exact[-2] else None
+    return Matcher(rule, specificity, column, table, _glob(match), tuple(map(_glob, parts)))
 
 
 def _glob(pattern: str) -> Callable[[str], object]:

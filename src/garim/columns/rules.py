@@ -64,20 +64,29 @@ class Layer:
         return cls(origin, section.rules, section.unknown_column_action)
 
     @cached_property
-    def _by_column(self) -> dict[str | None, list[Matcher]]:
-        index = defaultdict(list)
-        for rule in self.rules:
-            index[matcher(rule).column].append(matcher(rule))
+    def _index(self) -> dict[str | None, dict[str | None, list[Matcher]]]:
+        """The rules by column and then table. None stands for a wildcard or a regex."""
+        index: dict[str | None, dict[str | None, list[Matcher]]] = defaultdict(dict)
+        for each in map(matcher, self.rules):
+            index[each.column].setdefault(each.table, []).append(each)
         return dict(index)
 
-    def candidates(self, name: str) -> list[Matcher]:
-        """Return the rules that could match a column called `name`."""
-        exact = self._by_column.get(folded(name).rpartition(".")[2], [])
-        return exact + self._by_column.get(None, [])
+    def candidates(self, name: str, table: str | None = None) -> list[Matcher]:
+        """Return the rules that could match a column called `name`, of `table` if it is known."""
+        _, dotted, column = folded(name).rpartition(".")
+        return [
+            each
+            for tables in (self._index.get(column, {}), self._index.get(None, {}))
+            for key in (tables if table is None or dotted else (folded(table), None))
+            for each in tables.get(key, ())
+        ]
+
+    def matching(self, source: Source) -> list[Matcher]:
+        return [m for m in self.candidates(source.column, source.table) if m.matches(source)]
 
     def unmatched(self, sources: Iterable[Source], names: Iterable[str] = ()) -> list[Rule]:
         """Return the rules that match none of `sources` and none of the output `names`."""
-        used = {m.rule for s in sources for m in self.candidates(s.column) if m.matches(s)}
+        used = {m.rule for source in sources for m in self.matching(source)}
         used |= {m.rule for n in names for m in self.candidates(n) if _masks_name(m, n)}
         return [rule for rule in self.rules if rule not in used]
 
@@ -139,7 +148,7 @@ class RuleSet:
     def _for_source(self, source: Source) -> Decision:
         verdicts = []
         for depth, layer in enumerate(self.layers):
-            if matched := [m for m in layer.candidates(source.column) if m.matches(source)]:
+            if matched := layer.matching(source):
                 verdicts.append((depth, self._decision(layer, matched)))
         if not verdicts:
             return self._unknown

@@ -97,12 +97,12 @@ def _mail(screen: _Screen, session: Session, answer: str) -> None:
     screen.step("A mail is held until a person approves its final text. Nothing leaves the demo")
     outbox: list[str] = []
 
-    @session.caller.gate.tool
     def send_mail(body: str) -> str:
         """Stands in for a mail server."""
         outbox.append(body)
         return "sent"
 
+    session.caller.gate.tool(send_mail)
     try:
         session.tools.call("send_mail", {"body": answer})
     except ApprovalRequired as held:

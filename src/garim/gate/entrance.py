@@ -6,7 +6,7 @@ from typing import Any
 
 from garim.detect.lexicon import Lexicon
 from garim.detect.scanner import Scanner, merged
-from garim.detect.span import Detector, Span
+from garim.detect.span import Span
 from garim.gate.caller import Caller
 from garim.gate.passage import Passage, outside
 from garim.kinds import LITERAL

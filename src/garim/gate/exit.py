@@ -156,7 +156,7 @@ class Exit(Passage):
         if stayed := {reason: n.total() for reason, n in self.stayed.items() if n}:
             detail["stayed"] = stayed
         if self.restored and +self.masked:
-            detail["masked"] = +self.masked
+            detail["masked"] = dict(+self.masked)
         action, counts = ("restored", self.restored) if self.restored else ("masked", self.masked)
         self._write_row(action, counts, detail, self.viewer)
         self.restored.clear()

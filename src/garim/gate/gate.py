@@ -5,7 +5,7 @@ import hashlib
 import logging
 import os
 import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -20,6 +20,7 @@ from garim.gate.recent import Recent
 from garim.gate.screens import Screens
 from garim.gate.session import Session
 from garim.kinds import PERSONAL
+from garim.policy.fields import Section
 from garim.policy.model import Policy
 from garim.policy.parse import parse_policy
 from garim.policy.rights import Identity
@@ -213,7 +214,7 @@ def _replacing(old: Policy, new: Policy) -> Policy:
 
 def _permissions_changed(old: Policy, new: Policy) -> dict[str, object]:
     """Return each role and user that differs, as it now stands."""
-    changes = {
+    changes: dict[str, tuple[Mapping[str, Section], Mapping[str, Section], set[str]]] = {
         "roles": (old.roles, new.roles, {"reveal", "admin"}),
         "users": (old.users, new.users, {"roles"}),
     }

@@ -44,7 +44,7 @@ class TableEntrance:
         decided = list(zip(names, self._decisions, strict=True))
         self.names: list[str] = [name for name, decision in decided if decision.mode != "drop"]
         found = (*warnings, *(w for decision in self._decisions for w in decision.warnings))
-        self.warnings: list[str] = self._net(list(dict.fromkeys(found)))
+        self.warnings: list[str] = list(self._net(list(dict.fromkeys(found))))
         for warning in self.warnings:
             log.warning("%s", warning)
         entrance.detail["columns"] = [
@@ -106,7 +106,7 @@ class TableEntrance:
             return _rewritten(cells, lambda t: entrance.edits(t, beside, rule.patterns), True)
         return starred(cells)
 
-    def _net(self, cells: Cells) -> Any:
+    def _net(self, cells: Cells) -> Cells:
         return _rewritten(cells, lambda texts: self._entrance.net_edits(self._net_kinds, texts))
 
     def _fresh(self, cells: Cells, needs: frozenset[str]) -> Cells:

@@ -43,7 +43,7 @@ class User(Section):
 
     roles: tuple[RoleName, ...] = ()
     name: str | None = None
-    attributes: dict[str, str | int | tuple[str | int, ...]] = {}
+    attributes: dict[str, str | int | tuple[str | int, ...]] = Field(default_factory=dict)
 
 
 class Pattern(Section):
@@ -123,26 +123,26 @@ class Policy(Section):
     retention: Retention = Retention()
     guess_names: bool = True
     """Whether the name model runs at the entrance."""
-    roles: dict[str, Role] = {}
-    users: dict[str, User] = {}
-    patterns: dict[Annotated[str, AfterValidator(_new_kind)], Pattern] = {}
-    dictionaries: dict[str, Dictionary] = {}
-    connections: dict[str, Connection] = {}
+    roles: dict[str, Role] = Field(default_factory=dict)
+    users: dict[str, User] = Field(default_factory=dict)
+    patterns: dict[Annotated[str, AfterValidator(_new_kind)], Pattern] = Field(default_factory=dict)
+    dictionaries: dict[str, Dictionary] = Field(default_factory=dict)
+    connections: dict[str, Connection] = Field(default_factory=dict)
     files: FileSettings = FileSettings()
-    models: dict[str, Model] = {}
+    models: dict[str, Model] = Field(default_factory=dict)
     proxy: ProxySettings = ProxySettings()
-    connectors: dict[str, Connector] = {}
-    tools: dict[str, ToolRule] = {}
+    connectors: dict[str, Connector] = Field(default_factory=dict)
+    tools: dict[str, ToolRule] = Field(default_factory=dict)
     approvals: ApprovalSettings = ApprovalSettings()
     server: ServerSettings = ServerSettings()
     console: ConsoleSettings = ConsoleSettings()
-    assistants: dict[str, Assistant] = {}
-    playbooks: dict[str, Playbook] = {}
+    assistants: dict[str, Assistant] = Field(default_factory=dict)
+    playbooks: dict[str, Playbook] = Field(default_factory=dict)
 
     @field_validator("patterns")
     @classmethod
     def _labels_differ(cls, patterns: dict[str, Pattern]) -> dict[str, Pattern]:
-        owners: dict[str, str] = {}
+        owners: dict[str, str] = Field(default_factory=dict)
         for kind in (*BUILT_IN.values(), *(_kind_of(*item) for item in patterns.items())):
             for label in (kind.ko, kind.en):
                 if (owner := owners.setdefault(label.casefold(), kind.name)) != kind.name:

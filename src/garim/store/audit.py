@@ -5,7 +5,8 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -42,20 +43,40 @@ class Audit:
         """Told of each event that `append` has committed."""
         self._queue: deque[_Waiting] = deque()
         self._committer = threading.Lock()
+        self._held = threading.local()
         self._anchoring = self._anchor_is_on_chain()
 
     def append(self, event: Event) -> int:
         """Commit the event and return its number. Threads that wait share one sync."""
         mine = _Waiting(event, event.fields())
-        self._queue.append(mine)
-        with self._committer:
-            if not mine.done:
-                self._commit([self._queue.popleft() for _ in range(len(self._queue))])
-        if not mine.seq:
-            raise StoreError(mine.failure)
-        for observer in self.observers:
-            observer(event)
+        if (held := getattr(self._held, "rows", None)) is not None:
+            held.append(mine)
+        else:
+            self._await([mine])
         return mine.seq
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """Commit this thread's rows with one sync, on leaving. What they cover must wait for that."""
+        held: list[_Waiting] = []
+        self._held.rows = held
+        try:
+            yield
+        finally:
+            self._held.rows = None
+            if held:
+                self._await(held)
+
+    def _await(self, rows: list[_Waiting]) -> None:
+        self._queue.extend(rows)
+        with self._committer:
+            if not rows[-1].done:
+                self._commit([self._queue.popleft() for _ in range(len(self._queue))])
+        for row in rows:
+            if not row.seq:
+                raise StoreError(row.failure)
+            for observer in self.observers:
+                observer(row.event)
 
     def check_writable(self) -> None:
         """Raise unless a row could be written now."""

@@ -14,7 +14,7 @@ import garim.store
 from garim.store.audit import Audit
 from garim.store.audit_chain import Chain
 from garim.store.database import Database, Transaction
-from garim.store.keys import KeySource
+from garim.store.keys import Keyring, KeySource
 from garim.store.schema import metadata, sealed_column
 from garim.store.vault import Vault
 
@@ -27,6 +27,7 @@ class Store:
 
     def __init__(self, url: str, key_file: Path, vault_days: int) -> None:
         self.database = Database(url)
+        self.keys: Keyring
         self._key_source = KeySource(key_file)
         try:
             self._secret: bytes = self._unlock()

@@ -20,7 +20,7 @@ class Restored(Edit):
 
 def edited(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
     """Return `text[start:end]` with sorted, disjoint edits applied."""
-    pieces = []
+    pieces: list[str] = []
     for edit in edits:
         pieces += (text[start : edit.start], edit.text)
         start = edit.end
