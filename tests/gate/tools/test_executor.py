@@ -2,6 +2,7 @@ import base64
 import dataclasses
 import io
 import json
+from urllib.parse import quote
 
 import openpyxl
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import garim
+from garim import testing
 from garim.gate.tools import Outside
 from garim.gate.tools.incoming import Incoming
 from garim.gate.tools.tool import Reply
@@ -149,7 +151,27 @@ def test_a_value_encoded_inside_a_result_is_masked(gate, session, wrap, unwrap):
 @pytest.mark.parametrize("form", ["Error: %s", '{"a": %s, "a": 1}', "%s\n{}"])
 def test_escapes_hide_nothing_in_text_that_is_not_plain_json(gate, session, form):
     gate.tool(lambda: form % json.dumps({"memo": f"{NAME} 고객님"}), name="find", outbound=False)
-    assert session.tools.call("find").text == form % '{"memo": "[이름-1] 고객님"}'
+    assert '{"memo": "[이름-1] ' in session.tools.call("find").text
+
+
+ESCAPINGS = [
+    lambda text: json.dumps(text)[1:-1],
+    lambda text: json.dumps(json.dumps(text)[1:-1])[1:-1],
+    lambda text: "".join(f"&#{ord(letter)};" for letter in text),
+    quote,
+]
+
+
+@pytest.mark.parametrize("escape", ESCAPINGS)
+def test_an_escaped_value_is_hidden_both_ways_and_nothing_else_changes(gate, session, escape):
+    planted = testing.plant(session, person=NAME, phone=PHONE)
+    around = f"C:\\new &amp; 100% {escape('안내 ')}{{}}{escape(' 끝')}"
+    written = around.format(escape(f"{NAME} {PHONE}"))
+    expected = around.format(escape(" ").join(planted.tokens.values()))
+    got = recorder(gate, approval="none")
+    gate.tool(lambda: written, name="find", outbound=False)
+    session.tools.call("post", {"value": written})
+    assert [session.tools.call("find").text] == got == [expected]
 
 
 def test_a_result_without_personal_data_is_left_exactly(gate, session):

@@ -3,7 +3,8 @@
 import base64
 import binascii
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -14,6 +15,7 @@ from garim.formats.known import split_name
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.passage import applied
+from garim.gate.tools.escapes import Edits, through_escapes
 from garim.gate.tools.fields import masked_by_rules
 from garim.gate.tools.nested import Nested, as_json_text
 from garim.gate.tools.tool import Json, Reply, ToolResult, text_block
@@ -21,6 +23,15 @@ from garim.policy.tools import UNLISTED, ToolRule
 
 _PLAIN_TYPES = ("text/plain", "text/markdown", "application/json")
 _LINK = ("uri", "name", "title", "description", "mimeType")
+
+
+class _ReplyEntrance(Entrance):
+    def edits(self, texts: Sequence[str], *options: Any, **named: Any) -> Edits:
+        plain = super().edits
+        return through_escapes(lambda read: plain(read, *options, **named), texts)
+
+    def net_edits(self, kinds: Collection[str], texts: Sequence[str]) -> Edits:
+        return through_escapes(partial(super().net_edits, kinds), texts)
 
 
 class Incoming:
@@ -36,7 +47,7 @@ class Incoming:
         rule: ToolRule = UNLISTED,
         seen: Callable[[str, str], object] = lambda shown, real: None,
     ) -> None:
-        self.entrance = Entrance(caller, "tool_result", action="read")
+        self.entrance = _ReplyEntrance(caller, "tool_result", action="read")
         self.entrance.detail["tool"] = name
         ruled = rule.rules or rule.unknown_column_action
         self._layer = Layer.of(f"tool:{name}", rule) if ruled else None

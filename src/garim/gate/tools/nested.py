@@ -1,4 +1,4 @@
-"""Text that hides inside a JSON string: more JSON with its escapes, or base64."""
+"""Text that hides inside a JSON string: more JSON, or base64."""
 
 import base64
 import binascii
@@ -20,7 +20,6 @@ INSIDE = None
 _BASE64 = re.compile(r"(data:[\w.+/;=-]*;base64,)?([A-Za-z0-9+/][A-Za-z0-9+/\r\n]{10,}={0,2})\s*")
 _JSON_START = re.compile(r'\s*[{["]')
 _MAY_BE_ENCODED = re.compile(r'\s*[{["]|data:|[A-Za-z0-9+/]{11}')
-_ESCAPE = re.compile(r"(?<!\\)\\+u(?!00[0-7]|[dD][89a-fA-F])([0-9a-fA-F]{4})")
 _BRANCHES = (dict, list)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 
@@ -35,11 +34,10 @@ class Nested:
     """Opens such strings so that one walk sees into them, and closes them again.
 
     A string in which nothing changed comes back exactly as it was. `rewrite` is given each
-    document or picture found in base64, and returns what stands in its place. Without it, only
-    strings with `\\u` escapes are opened, so that the rest keep their layout when they change.
+    document or picture found in base64, and returns what stands in its place.
     """
 
-    def __init__(self, rewrite: Callable[[bytes], str] | None = None) -> None:
+    def __init__(self, rewrite: Callable[[bytes], str]) -> None:
         self._rewrite = rewrite
         self._opened: list[_Opened] = []
 
@@ -50,11 +48,7 @@ class Nested:
             return {key: self.opened(inner, depth + 1) for key, inner in node.items()}
         if isinstance(node, list):
             return [self.opened(inner, depth + 1) for inner in node]
-        found = (
-            isinstance(node, str)
-            and ("\\u" in node or (self._rewrite and _MAY_BE_ENCODED.match(node)))
-            and self._read(node)
-        )
+        found = isinstance(node, str) and _MAY_BE_ENCODED.match(node) and self._read(node)
         if not found:
             return node
         place = len(self._opened)
@@ -78,19 +72,14 @@ class Nested:
     def _read(self, text: str) -> _Opened | None:
         if found := as_json_text(text):
             return found
-        if self._rewrite and (encoded := _BASE64.fullmatch(text)):
-            return self._decoded(text, encoded[1] or "", encoded[2], self._rewrite)
-        # Such as JSON quoted in an error message.
-        readable = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text)
-        return _Opened(text, readable, str) if readable != text else None
+        encoded = _BASE64.fullmatch(text)
+        return self._decoded(text, encoded[1] or "", encoded[2]) if encoded else None
 
-    def _decoded(
-        self, text: str, lead: str, encoded: str, rewrite: Callable[[bytes], str]
-    ) -> _Opened | None:
+    def _decoded(self, text: str, lead: str, encoded: str) -> _Opened | None:
         try:
             data = base64.b64decode(encoded)
             if identify("", data[:1024]) is not PLAIN:
-                return _Opened(lead + rewrite(data), None, str)
+                return _Opened(lead + self._rewrite(data), None, str)
             inside = data.decode()
         except (binascii.Error, UnicodeError):
             return None

@@ -13,12 +13,12 @@ from garim.gate.caller import Caller
 from garim.gate.exit import Exit
 from garim.gate.tools import attachments
 from garim.gate.tools.attachments import Expanded
-from garim.gate.tools.nested import Nested
+from garim.gate.tools.escapes import Edits, as_read, through_escapes
 from garim.gate.tools.tool import Json
 from garim.masked import Masked
 from garim.policy.tools import ToolRule
 from garim.store.audit_rows import Event
-from garim.tokens.edits import Edit, Restored
+from garim.tokens.edits import Restored
 from garim.tokens.syntax import Token
 
 MAX_ARGUMENT_BYTES = 32 * 2**20
@@ -78,7 +78,10 @@ class _CallExit(Exit):
         self.rows: list[Json] = []
         self.record = self._keep
 
-    def edits(self, texts: Sequence[str]) -> dict[int, list[Edit]]:
+    def edits(self, texts: Sequence[str]) -> Edits:
+        return through_escapes(self._noted, texts)
+
+    def _noted(self, texts: Sequence[str]) -> Edits:
         edits = super().edits(texts)
         for index, found in edits.items():
             for edit in found:
@@ -112,8 +115,7 @@ def freeze(caller: Caller, name: str, rule: ToolRule, arguments: Json) -> Frozen
     named = attachments.named_files(arguments, rule.files)
     for trail, _, _ in named:
         attachments.put(arguments, trail, None)
-    nested = Nested()
-    final = nested.closed(exit.json(nested.opened(arguments)))
+    final = exit.json(arguments)
     values, files = list(exit.restorations.values()), []
     for file, value in attachments.expand(exit, named) if named else ():
         attachments.put(final, file.trail, value)
@@ -132,8 +134,7 @@ def freeze(caller: Caller, name: str, rule: ToolRule, arguments: Json) -> Frozen
 def kinds_in(caller: Caller, frozen: Frozen) -> list[str]:
     """Return the kinds that were restored, and those that the caller wrote out in the clear."""
     encoded = {attachments.at(frozen.arguments, file.trail) for file in frozen.files}
-    opened = Nested().opened(frozen.arguments)
-    texts = [leaf.text for leaf in leaves(opened) if leaf.text not in encoded]
+    texts = [as_read(leaf.text) for leaf in leaves(frozen.arguments) if leaf.text not in encoded]
     texts += [text for file in frozen.files for text in (file.name, file.text)]
     clear = Exit(caller, "tool_call", restore=()).scanner.scan_many(texts)
     found = {span.kind for spans in clear.values() for span in spans}
