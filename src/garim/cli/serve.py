@@ -1,5 +1,6 @@
 """`garim serve`."""
 
+import signal
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -47,6 +48,8 @@ def serve(
             print(link, file=sys.stderr)
         server = server_for(gate, trusted_proxies)
         print(f"Garim is listening on {gate.address}", file=sys.stderr, flush=True)
+        # Uvicorn raises the signal again once it has stopped, which would skip the clean-up.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         server.run([listener])
         if not server.started:
             raise typer.Exit(1)

@@ -186,6 +186,10 @@ def test_a_record_assistant_is_told_the_allowed_fields_alone(open_office):
     assert request["messages"][0]["content"].endswith("이 고객:\n- grade: VIP\n- memo: 오후 통화")
     assert "tools" not in request and not office.leaks(office.provider.everything)
     assert reveal(mina, url, "[전화번호-1]") == {}
+    mina.submit(f"{url}/share", {"viewer": "sora"})
+    assert (
+        "오후 통화" in mina.get(url).text and "오후 통화" not in office.client("sora").get(url).text
+    )
     missing = mina.submit("/chat", {"assistant": "card", "text": "누구", "record.id": "9"})
     assert "finds no customer" in missing.text
 

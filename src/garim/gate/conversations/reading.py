@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import orjson
 
 from garim.errors import AccessDenied, FileRefused, InputRefused
+from garim.formats.providers.turns import ToolCall
 from garim.gate.caller import Caller
 from garim.gate.conversations.keeping import KeepingExit
 from garim.gate.conversations.turns import Turn, read_turns
@@ -153,14 +154,15 @@ class Reading:
             raise AccessDenied("only its owner may do that to a conversation")
 
     def _text(self, turn: Turn, as_model: bool) -> str | None:
-        """What tools read is the owner's alone: a reader may lack the role for their sources."""
-        private = turn.role in ("system", "tool", "outcome")
-        if private and not (self.owned and as_model):
+        """What was read from a source is the owner's alone: a reader may lack the role for it."""
+        if turn.role in ("system", "tool", "outcome") and not (self.owned and as_model):
+            return None
+        if turn.role == "record" and not self.owned:
             return None
         if not as_model:
             return turn.text
-        calls = (f"{name}({orjson.dumps(given).decode()})" for _, name, given in turn.calls)
-        return "\n\n".join(filter(None, [turn.said, *(calls if self.owned else ())]))
+        calls = map(_spelled, turn.calls if self.owned else ())
+        return "\n\n".join(filter(None, [turn.said, *calls]))
 
     def _shown(self, turn: Turn, text: str, live: dict[Token, bool], as_model: bool) -> Shown:
         syntax = self.owner.gate.screens.syntax
@@ -176,3 +178,11 @@ class Reading:
             return spellings.get(mention.start, (syntax.write(mention.token), lock))
 
         return Shown.of(text, syntax, part)
+
+
+def _spelled(call: ToolCall) -> str:
+    arguments = (
+        f"  {name}: {value if isinstance(value, str) else orjson.dumps(value).decode()}"
+        for name, value in (call.arguments or {}).items()
+    )
+    return "\n".join([f"→ {call.name}", *arguments])
