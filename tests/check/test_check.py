@@ -84,6 +84,8 @@ SAMPLES = {
         chain.invoke({"text": raw}) #!
         (ChatPromptTemplate.from_template(f"{raw}") | llm).invoke({"text": prompt.text}) #!
         LLMChain(llm=llm).run(raw) #!
+        def make(kind: type[ChatOpenAI]):
+            return kind(model=raw)
     """,
     "langchain agents": """
         from langchain.agents import create_agent
@@ -269,6 +271,13 @@ def test_a_model_is_followed_into_a_file_that_is_not_being_checked(tmp_path):
     )
     assert [finding.line for finding in check_paths([views])] == [3, 5]
     assert [finding.line for finding in check_paths([tmp_path])] == [3, 5]
+
+
+def test_a_class_with_hundreds_of_methods_is_checked(tmp_path):
+    methods = "".join(f"    def m{n}(self): return send(messages=self.text)\n" for n in range(400))
+    setter = "    def note(self): self.text = raw\n"
+    file = written(tmp_path, "app.py", f"{HEAD}class Big:\n{methods}{setter}")
+    assert [finding.line for finding in check_paths([file])] == list(range(8, 408))
 
 
 def test_a_folder_that_is_merely_named_gate_may_not_vouch(tmp_path):

@@ -28,13 +28,14 @@ if TYPE_CHECKING:
 _ADDING = frozenset({"append", "appendleft", "extend", "insert", "update", "add", "setdefault"})
 _CASTS = frozenset({Ref("typing.cast"), Ref("typing_extensions.cast")})
 _IMPORTERS = frozenset({Ref("importlib.import_module"), Ref("builtins.__import__")})
+_NOT_INSTANCES = ("type", "Type", "Callable", "Literal")
 _MOST_POSSIBILITIES = 64
 
 
 def evaluate(block: "Block", node: ast.expr) -> Value:
     match node:
-        case ast.Constant(value):
-            return one(Constant(value) if isinstance(value, str) else CONSTANT)
+        case ast.Constant(written):
+            return one(Constant(written) if isinstance(written, str) else CONSTANT)
         case ast.Name(name):
             return _named(block, node, block.look_up(name))
         case ast.Attribute(owner, name):
@@ -105,6 +106,8 @@ def types_in(block: "Block", annotation: ast.expr | None) -> Value:
             return types_in(block, left) | types_in(block, right)
         case ast.Subscript(outer, ast.Tuple([first, *_])) if "Annotated" in ast.unparse(outer):
             return types_in(block, first)
+        case ast.Subscript(outer, _) if ast.unparse(outer).endswith(_NOT_INSTANCES):
+            return NOTHING
         case ast.Subscript(_, inner):
             return types_in(block, inner)
         case ast.Tuple(parts):
@@ -130,8 +133,8 @@ def _named(block: "Block", node: ast.expr, value: Value) -> Value:
 
 
 def _member(block: "Block", owner: Class, name: str) -> Value:
-    while owner.methods:  # Any of them may set the attribute.
-        block.result_of(owner.methods.pop(0))
+    for method in owner.setters.pop(name, ()):
+        block.result_of(method)
     if name not in owner.members:
         return attribute(block, instances(owner.bases), name) or one(Ref(f"?.{name}"))
     return union(

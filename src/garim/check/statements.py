@@ -68,7 +68,8 @@ class Block:
             self._functions[node] = Function(node, self)
             self.module.unread.append(self._functions[node])
             if self._owner:
-                self._owner.methods.append(self._functions[node])
+                for name in _attributes_set(node):
+                    self._owner.setters.setdefault(name, []).append(self._functions[node])
         return self._functions[node]
 
     @staticmethod
@@ -249,6 +250,11 @@ class Block:
 
 def _ref(path: str) -> Ref:
     return Ref(libraries.public(path))
+
+
+def _attributes_set(node: ast.AST) -> set[str]:
+    attributes = (part for part in ast.walk(node) if isinstance(part, ast.Attribute))
+    return {part.attr for part in attributes if isinstance(part.ctx, ast.Store)}
 
 
 def _as_annotated(block: Block, annotation: ast.expr | None, value: Value) -> Value:

@@ -71,7 +71,8 @@ class Class:
 
     bases: "Value"
     members: dict[str, "Value"] = field(default_factory=dict)
-    methods: list[Function] = field(default_factory=list)
+    setters: dict[str, list[Function]] = field(default_factory=dict)
+    """The methods not yet read that set each attribute."""
 
 
 Atom = Ref | Constant | Gated | Box | Function | Class
