@@ -25,6 +25,7 @@ from garim.errors import (
 if TYPE_CHECKING:
     from garim.gate.gate import Gate
     from garim.gate.session import Session
+    from garim.integrations.asynchronous import AsyncSession
     from garim.masked import Masked, MaskedTable, literal, unchecked
     from garim.policy.rights import Identity
     from garim.policy.rules import Rule
@@ -34,6 +35,7 @@ __all__ = [
     "AccessDenied",
     "ApprovalError",
     "ApprovalRequired",
+    "AsyncSession",
     "Detector",
     "DetectorError",
     "FileRefused",
@@ -62,6 +64,7 @@ __all__ = [
 _LAZY = {
     "Gate": "gate.gate",
     "Session": "gate.session",
+    "AsyncSession": "integrations.asynchronous",
     "Identity": "policy.rights",
     "Rule": "policy.rules",
     **dict.fromkeys(("Masked", "MaskedTable", "literal", "unchecked"), "masked"),
