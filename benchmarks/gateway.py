@@ -20,6 +20,7 @@ from mcp import Client, StdioServerParameters
 from mcp.server import MCPServer, Server
 from mcp.server.stdio import stdio_server
 
+import garim
 from benchmarks.harness import verdict
 
 ROOT = Path(__file__).parents[1]
@@ -55,22 +56,29 @@ def connector() -> None:
     server.run()
 
 
-async def pass_through() -> None:
+async def pass_through(policy: str | None) -> None:
+    """With a `policy`, it also commits the two audit rows of a call, and still checks nothing."""
+    caller = garim.Gate.open(policy).session("mina").caller if policy else None
     async with Client(_as("connector"), cache=None, validate_tool_results=False) as upstream:
 
         async def list_tools(ctx, params):
             return await upstream.list_tools()
 
         async def call_tool(ctx, params):
-            return await upstream.call_tool(params.name.removeprefix("crm__"), params.arguments)
+            if caller:
+                caller.record("tool_call", "masked")
+            result = await upstream.call_tool(params.name.removeprefix("crm__"), params.arguments)
+            if caller:
+                caller.record("tool_result", "read")
+            return result
 
         server = Server("bare", on_list_tools=list_tools, on_call_tool=call_tool)
         async with stdio_server() as streams:
             await server.run(*streams, server.create_initialization_options())
 
 
-def _as(role: str) -> StdioServerParameters:
-    words = ["-m", "benchmarks.gateway", "--role", role]
+def _as(role: str, *more: str) -> StdioServerParameters:
+    words = ["-m", "benchmarks.gateway", "--role", role, *more]
     return StdioServerParameters(command=sys.executable, args=words, cwd=ROOT)
 
 
@@ -89,10 +97,12 @@ async def compare(calls: int, rounds: int, folder: Path) -> None:
     upstream = _as("connector")
     policy.write_text(POLICY % (json.dumps([upstream.command, *upstream.args]), ROOT))
     words = ["-m", "garim", "mcp", "--config", str(policy), "--user", "mina"]
-    garim = StdioServerParameters(command=sys.executable, args=words)
+    gateway = StdioServerParameters(command=sys.executable, args=words)
+    audited = _as("bare", "--audit", str(policy))
+    servers = {"bare": _as("bare"), "garim": gateway, "audited": audited}
     async with AsyncExitStack() as stack:
         entrants: dict[str, tuple[Client, int]] = {}
-        for name, server in (("bare", _as("bare")), ("garim", garim)):
+        for name, server in servers.items():
             before = _children(os.getpid())
             client = Client(server, cache=None, validate_tool_results=False)
             await stack.enter_async_context(client)
@@ -103,12 +113,16 @@ async def compare(calls: int, rounds: int, folder: Path) -> None:
             for _ in range(rounds):
                 for name, (client, pid) in entrants.items():
                     times[name].append(await _timed(client, pid, tool, arguments, calls))
-            bare, ours = ([min(column) for column in zip(*times[n], strict=True)] for n in times)
+            bare, ours, floor = (
+                [min(column) for column in zip(*times[n], strict=True)] for n in times
+            )
             print(label)
             measures = ("CPU, whole call", "CPU, middle process alone", "elapsed")
             for measure, theirs, mine in zip(measures, bare, ours, strict=True):
                 said = f"  {measure}: {mine:.2f} ms against {theirs:.2f} ms"
                 verdict(said, mine / theirs, at_most=None if "alone" in measure else 1.3)
+            verdict("  pass-through with the audit alone, CPU", floor[0] / bare[0])
+            verdict("  pass-through with the audit alone, elapsed", floor[2] / bare[2])
 
 
 async def _timed(client: Client, pid: int, tool: str, arguments: dict, calls: int) -> list[float]:
@@ -132,11 +146,12 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--data", help="not needed: the calls are made up")
     parser.add_argument("--role", choices=["connector", "bare"], help=argparse.SUPPRESS)
+    parser.add_argument("--audit", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.role == "connector":
         connector()
     elif options.role == "bare":
-        anyio.run(pass_through)
+        anyio.run(pass_through, options.audit)
     else:
         with tempfile.TemporaryDirectory() as folder:
             anyio.run(compare, options.calls, options.rounds, Path(folder))

@@ -15,7 +15,8 @@ _NO_TEXT = (type(None), bool, datetime.date, datetime.time, datetime.timedelta, 
 _NUMBERS = (int, float, Decimal)
 _LISTS = (list, tuple, set, frozenset)
 _PLAIN = frozenset({str, int, float, bool, type(None), list})
-_SHORTEST_PERSONAL_NUMBER = 100_000
+_LONG_NUMBER = 100_000
+"""No shorter number is personal data."""
 
 
 class Leaf(NamedTuple):
@@ -95,7 +96,7 @@ def _text(node: object, numbers: bool) -> str | None:
     if isinstance(node, _NO_TEXT):
         return None
     if isinstance(node, _NUMBERS):
-        long = numbers and node == node and abs(node) >= _SHORTEST_PERSONAL_NUMBER
+        long = numbers and node == node and not -_LONG_NUMBER < node < _LONG_NUMBER
         return cell_text(node) if long else None
     if isinstance(node, bytes | bytearray | memoryview):
         return bytes(node).decode(errors="replace")

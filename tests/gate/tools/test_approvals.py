@@ -79,6 +79,11 @@ def test_the_approver_sees_what_is_sent_and_it_is_sent_once(desk):
     assert len(desk.sent) == 1
 
 
+def test_a_held_call_may_both_restore_and_mask(desk):
+    preview = desk.approvals.show(desk.hold({"to": "[이메일-1]", "body": "900314-2734212"}))
+    assert preview.arguments == {"to": EMAIL, "body": preview.unrestored[0]}
+
+
 def test_an_approval_covers_no_other_arguments_user_or_conversation(desk):
     id = desk.hold({"to": "a", "body": "b"})
     desk.approvals.approve(id)

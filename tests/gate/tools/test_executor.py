@@ -213,6 +213,15 @@ def test_prose_beside_ruled_data_cannot_repeat_what_a_rule_hid(open_gate):
     )
 
 
+def test_column_rules_reach_json_in_a_resource_of_any_type(open_gate):
+    gate, record = open_gate(RULES % ""), '{"nm": "Zq", "pin": 1}'
+    incoming = Incoming(gate.session("mina").caller, "find", gate.policy.tools["find"])
+    resource = {"uri": "crm://a", "mimeType": "application/vnd.api+json"}
+    text = incoming.contents(resource | {"text": record})["text"]
+    blob = incoming.contents(resource | {"blob": base64.b64encode(record.encode())})["blob"]
+    assert text == base64.b64decode(blob).decode() == '{"nm": "[이름-1]"}'
+
+
 @pytest.mark.parametrize("result", ["pin is 1", {"pin_code": 1}])
 def test_a_rule_that_must_match_withholds_a_result_of_another_shape(gate, session, result):
     rules = [{"match": "pin", "mode": "full", "on_missing": "fail"}]

@@ -14,9 +14,10 @@ from garim.gate.caller import Caller
 from garim.server.mcp import held
 from garim.server.mcp.gateway import gateway
 from garim.server.running import address_of, listen
+from garim.store.audit_search import Filter, rows
 from tests.connectors import leaky
-from tests.gate.tools.conftest import NAME, PHONE
-from tests.server.mcp.conftest import command, over_http, text_of
+from tests.gate.tools.conftest import EMAIL, NAME, PHONE
+from tests.server.mcp.conftest import command, over_http, over_stdio, text_of
 from tests.serving import key_for, serving
 
 pytestmark = pytest.mark.anyio
@@ -105,6 +106,20 @@ async def test_a_read_only_hint_and_meta_get_nothing_through(open_gate, connecto
     [call] = received()
     assert call["arguments"] == {"[전화번호-1]": ["[전화번호-1]"]}
     assert PHONE not in repr(call)
+
+
+async def test_over_stdio_calls_to_a_running_connector_are_checked(open_gate, connector, received):
+    gate = open_gate(connector + "tools: {crm__echo: {approval: none, restore: [phone]}}")
+    long = "가나다 " * 30_000
+    async with over_stdio(gate, "mina") as client:
+        await client.list_tools()
+        echoed = await client.call_tool("crm__echo", {"a": "[전화번호-1]", "b": EMAIL, "c": long})
+        assert "Held" in text_of(await client.call_tool("crm__fail"))
+    [call] = received()
+    assert call["arguments"] == {"a": PHONE, "b": "[이메일-1]", "c": long}
+    assert json.loads(text_of(echoed))["a"] == "[전화번호-1]"
+    paths = [row.event.path for row in rows(gate.store.database, Filter())]
+    assert paths[-3:] == ["tool_call", "tool_result", "approval"]
 
 
 async def test_methods_that_it_cannot_check_are_refused(open_gate, connector):

@@ -4,8 +4,6 @@ import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import orjson
-
 from garim.errors import ToolError
 from garim.gate.caller import Caller
 from garim.gate.tools.incoming import Incoming
@@ -78,7 +76,6 @@ class Connected:
 
     def _tool(self, link: Link, entry: Json) -> Tool:
         description, schema = entry.get("description", ""), entry["inputSchema"]
-        definition = orjson.dumps([link.address, description, schema], option=orjson.OPT_SORT_KEYS)
         hints = {k: v for k, v in entry.get("annotations", {}).items() if k in _HINTS}
         return Tool(
             link.name + SEPARATOR + entry["name"],
@@ -88,7 +85,7 @@ class Connected:
             input_schema=schema,
             annotations=hints,
             place=link.place,
-            definition=self.caller.gate.store.digest("tool", definition).hex(),
+            definition=[link.address, description, schema],
             ask=partial(_ask, link, entry["name"]),
         )
 

@@ -32,7 +32,7 @@ def hold(
         "keyed": keyed,
         "place": tool.place,
         "destination": rule.destination,
-        "definition": tool.definition,
+        "definition": _definition(caller, tool),
     }
     now, id = time.time(), stored.new_id()
     expiry = now + caller.policy.approvals.expires_minutes * 60
@@ -105,7 +105,8 @@ def _why_lapsed(
     caller: Caller, tool: Tool, rule: ToolRule, held: Held, frozen: Frozen
 ) -> str | None:
     policy, kinds = caller.policy, set(held.facts["kinds"])
-    if tool.definition != held.facts["definition"] or tool.objection(caller, frozen.arguments):
+    changed = _definition(caller, tool) != held.facts["definition"]
+    if changed or tool.objection(caller, frozen.arguments):
         return "the tool or its destination has changed"
     if not kinds <= caller.revealed or not (
         rule.restores is None or rule.restores >= set(frozen.needed)
@@ -117,6 +118,10 @@ def _why_lapsed(
     if frozen.tokens and len(caller.scope.read(frozen.tokens)) < len(frozen.tokens):
         return "one of its values was erased"
     return None
+
+
+def _definition(caller: Caller, tool: Tool) -> str:
+    return caller.gate.store.digest("tool", json.dumps(tool.definition, sort_keys=True)).hex()
 
 
 def _event(caller: Caller, held: Held, stage: str) -> Event:

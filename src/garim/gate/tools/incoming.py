@@ -109,10 +109,12 @@ class Incoming:
         shown = self.links([resource])[0]
         try:
             if "text" not in resource:
-                data = self._rewritten(_name_for(resource), _decoded(resource["blob"]))
-                return shown | {"blob": _encoded(data)}
-            if media.startswith(_PLAIN_TYPES):
-                return shown | {"text": self.value(resource["text"], ruled=True)}
+                data = _decoded(resource["blob"])
+                if self._is_ruled(text := data.decode(errors="replace")):
+                    return shown | {"blob": _encoded(self.value(text, ruled=True).encode())}
+                return shown | {"blob": _encoded(self._rewritten(_name_for(resource), data))}
+            if media.startswith(_PLAIN_TYPES) or self._is_ruled(resource["text"]):
+                return shown | {"text": self.value(resource["text"], ruled=True) or ""}
             name = _name_for(resource, textual=True)
             return shown | {"text": self._rewritten(name, resource["text"].encode()).decode()}
         except FileRefused as refusal:
@@ -131,6 +133,9 @@ class Incoming:
                 shown["uri"] = real["uri"]
             self._seen(shown["uri"], real["uri"])
         return masked
+
+    def _is_ruled(self, text: str) -> bool:
+        return self._layer is not None and as_json_text(text) is not None
 
     def _file(self, name: str, data: bytes) -> str:
         try:

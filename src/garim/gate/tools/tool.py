@@ -53,7 +53,7 @@ class Tool:
     """Applies where the policy says nothing."""
     place: str = ""
     """Where it sends to, for the approver."""
-    definition: str = ""
+    definition: object = field(default=None, repr=False)
     """An approval holds only while this stays the same."""
     objection: Callable[[Caller, Json], str | None] = lambda caller, arguments: None
     """Says why final arguments would not do, before anyone is asked to approve them."""
