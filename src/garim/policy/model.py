@@ -142,7 +142,7 @@ class Policy(Section):
     @field_validator("patterns")
     @classmethod
     def _labels_differ(cls, patterns: dict[str, Pattern]) -> dict[str, Pattern]:
-        owners: dict[str, str] = Field(default_factory=dict)
+        owners: dict[str, str] = {}
         for kind in (*BUILT_IN.values(), *(_kind_of(*item) for item in patterns.items())):
             for label in (kind.ko, kind.en):
                 if (owner := owners.setdefault(label.casefold(), kind.name)) != kind.name:
