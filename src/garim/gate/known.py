@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from garim.detect.lexicon import Lexicon
 from garim.store.scope import Scope
 
-_SMALL = 256
+_SMALL = 24
 
 
 @dataclass
@@ -38,9 +38,11 @@ class KnownValues:
         self._inherited = 0
 
     def inherit(self, earlier: "KnownValues") -> None:
-        """Start from all that `earlier` holds, sharing its lexicons. Call it before any use."""
+        """Start from all that `earlier` holds, sharing its lexicons if nothing is held yet."""
+        empty = not self.scope.runs
         self.scope.adopt(earlier.scope.runs)
-        self._earlier, self._inherited = earlier, len(self.scope.runs)
+        if empty:
+            self._earlier, self._inherited = earlier, len(self.scope.runs)
 
     def lexicons(self, kinds: frozenset[str]) -> list[Lexicon]:
         """Return detectors for the values of `kinds` issued so far, by any process."""

@@ -53,8 +53,9 @@ class ReleaseStream:
             return None
         return self._release(settled)
 
-    def close(self) -> str:
-        """Return the rest, once the text is known to be complete."""
+    def close(self, piece: str = "") -> str:
+        """Take the last piece, if any, and return the rest."""
+        self._text += checked_text(piece)
         log_names(self.exit, ["".join([*self._gone, self._text])])
         return self._release(self._settled(final=True))
 
@@ -64,7 +65,11 @@ class ReleaseStream:
         if not final:
             if end < self._retry_at:
                 return _Settled(sent, [], [])
-            end = min(syntax.settled(text), self._scanner.settled(text) if self._scanner else end)
+            # No token begins in what has gone out; its last character is the context of one.
+            skipped = max(sent - 1, 0)
+            end = skipped + syntax.settled(text[skipped:])
+            if end > sent and self._scanner:
+                end = min(end, self._scanner.settled(text))
             # Looking at a long tail anew for every piece would take quadratic time.
             held = len(text) - max(end, sent)
             self._retry_at = len(text) + held // 4 if held > _LONG_TAIL else 0
@@ -91,7 +96,8 @@ class ReleaseStream:
         edits = []
         if mentions or spans:
             edits = self.exit.decide([text], {0: mentions}, {0: spans}, {0: linked}).get(0, [])
-        self.exit.commit()
+        if edits or not self.exit.committed:
+            self.exit.commit()
         dropped = max(end - LOOKBEHIND, 0)
         self._gone.append(text[:dropped])
         self._text, self._sent = text[dropped:], end - dropped

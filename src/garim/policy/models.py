@@ -75,6 +75,8 @@ class ProxySettings(Section):
 
     instruction: bool = True
     """Whether the model is told to copy tokens exactly."""
+    gather_ms: int = Field(100, ge=0, le=1000)
+    """The longest that a busy server lets streamed pieces gather, to send them as one."""
 
 
 class UnknownModel(AccessDenied):

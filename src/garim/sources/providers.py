@@ -1,5 +1,6 @@
 """The HTTP client for model providers. It sends what it is given: mask first."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Mapping, Sequence
 from types import TracebackType
@@ -49,6 +50,22 @@ class Upstream:
             if events := self._reader.feed(data):
                 return events
         return []
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether all that the provider will send has been read."""
+        return self._response.content.at_eof()
+
+    async def gather(self, seconds: float) -> None:
+        """Leave what arrives in the socket for a while, so that it is read in one go."""
+        transport = self._response.connection and self._response.connection.transport
+        if seconds and transport and not transport.is_closing() and transport.is_reading():
+            transport.pause_reading()
+            try:
+                await asyncio.sleep(seconds)
+            finally:
+                if not transport.is_closing():
+                    transport.resume_reading()
 
     def __enter__(self) -> Self:
         return self

@@ -64,7 +64,7 @@ class Proxy:
 
     def audit(self):
         found = sorted(rows(self.gate.store.database, Filter()), key=lambda row: row.seq)
-        return [row for row in found if row.path.startswith("model_")]
+        return [row.event for row in found if row.event.path.startswith("model_")]
 
 
 @pytest.fixture

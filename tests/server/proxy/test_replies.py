@@ -134,7 +134,11 @@ def test_a_client_that_hangs_up_cancels_the_call(proxy, provider):
 ERROR = {"type": "error", "error": {"type": "overloaded_error", "message": f"busy {EMAIL}"}}
 
 
-@pytest.mark.parametrize("ending", [BREAK, ERROR, b"data: {broken\n\n"], ids=str)
+@pytest.mark.parametrize(
+    "ending",
+    [BREAK, f"event: error\ndata: {json.dumps(ERROR)}\n\n".encode(), b"data: {broken\n\n"],
+    ids=["cut", "error", "garbled"],
+)
 def test_a_stream_that_breaks_is_an_error_and_its_tail_is_dropped(
     proxy, provider, streamed, ending
 ):

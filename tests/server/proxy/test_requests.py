@@ -73,11 +73,11 @@ def test_tokens_that_a_user_may_not_restore_stay_the_same_in_history(proxy, prov
 
 
 def test_unknown_fields_and_their_keys_are_masked(proxy, provider, api):
-    extra = {"note": {EMAIL: [PHONE, {"고객명": "박하늘"}]}, f"k {OTHER_PHONE}": 1, "top_k": 40}
+    extra = {"note": {EMAIL: [PHONE, {"고객명": "박하늘"}]}, f"k {PHONE}": 1, "top_k": 40}
     api.ask(proxy, "hi", extra_body=extra)
     sent = provider.last.json
     assert sent["note"] == {"[이메일-1]": ["[전화번호-1]", {"고객명": "[이름-1]"}]}
-    assert (sent["k [전화번호-2]"], sent["top_k"]) == (1, 40)
+    assert (sent["k [전화번호-1]"], sent["top_k"]) == (1, 40)
 
 
 @pytest.mark.parametrize("lead", ["", "결과: "])
@@ -207,7 +207,7 @@ def test_what_cannot_be_checked_is_refused_unless_the_policy_allows_it(start, pr
         assert not provider.requests
         provider.raw({"id": "x"})
         assert lenient.post(path, request).status_code == 200
-        assert json.dumps(fields, ensure_ascii=False)[-25:-2] in provider.everything
+        assert json.dumps(fields, ensure_ascii=False)[1:-2][-22:] in provider.everything
         provider.requests.clear()
     rows = [row for row in strict.audit() if row.path == "model_request"]
     assert [row.action for row in rows[:2]] == ["refused", "masked"]

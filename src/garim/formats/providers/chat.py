@@ -7,6 +7,7 @@ from garim.formats.providers.events import DONE, Json
 from garim.formats.providers.shapes import (
     Fields,
     Found,
+    Shape,
     anything,
     arguments,
     code,
@@ -39,7 +40,7 @@ _PART = typed(
 )
 _FUNCTION = Fields("name", arguments=arguments(), input=arguments())
 _CALL = Fields("extra_content", function=_FUNCTION, custom=_FUNCTION)
-_SPOKEN = {
+_SPOKEN: dict[str, Shape] = {
     "refusal": text,
     "reasoning": text,
     "reasoning_content": text,
@@ -145,6 +146,8 @@ class ChatStream(EventStream):
             self._envelope = {key: event[key] for key in _ENVELOPE if key in event}
             REPLY([self._envelope], 0, self._found)
         choices = event.get("choices") or ()
+        if len(choices) == 1 and event.keys() <= _BARE_CHUNK and self._more_content(choices[0]):
+            return
         more = not choices or _says_more(event, _BARE_CHUNK)
         pieces: list[tuple[tuple[int, str], str]] = []
         finished = []
@@ -167,6 +170,16 @@ class ChatStream(EventStream):
         waiting = self._open or any(self._unfinished.values())
         self.ended = (self.ended or bool(finished)) and not waiting
 
+    def _more_content(self, choice: Json) -> bool:
+        """Take a choice that only goes on with its answer, as nearly all do."""
+        channel, delta = (choice.pop("index", 0), "content"), choice.pop("delta", None) or {}
+        piece = delta.get("content") if len(delta) == 1 else None
+        if type(piece) is str and channel in self._open and not any(choice.values()):
+            self._piece(channel, piece)
+            return True
+        choice.update(index=channel[0], delta=delta)
+        return False
+
     def _empty(self, index: int, delta: Json, pieces: list[tuple[tuple[int, str], str]]) -> None:
         """Move the delta's text to `pieces`, and the rest of what it says to what is held."""
         held = self._unfinished.setdefault(index, {})
@@ -183,7 +196,7 @@ class ChatStream(EventStream):
                 _merge(held, {key: delta.pop(key)})
 
     def _finish(self, index: int) -> None:
-        self._close(lambda channel: isinstance(channel, tuple) and channel[0] == index)
+        self._close(lambda channel: channel[0] == index)
         if held := self._unfinished.pop(index, None):
             for number, call in enumerate(held.get("tool_calls", ())):
                 call["index"] = number

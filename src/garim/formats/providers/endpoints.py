@@ -139,6 +139,17 @@ def _is_the_models(item: object) -> bool:
     return str(item.get("type")).endswith(("_call", "reasoning"))
 
 
+def last_typed(endpoint: Endpoint, request: Json) -> str:
+    """Return the text of the user's message that ends a request, without any tool's result."""
+    history = request.get(endpoint.history or "")
+    last = history[-1] if isinstance(history, list) and history else history
+    if isinstance(last, dict):
+        last = last.get("content") if last.get("role") == "user" else None
+    if isinstance(last, list):
+        return "\n".join(str(part.get("text", "")) for part in last if isinstance(part, dict))
+    return last if isinstance(last, str) else ""
+
+
 def wants_json(request: Json) -> bool:
     """Say whether the answer's text is to be JSON."""
     holders = (request.get("text"), request.get("output_config"))

@@ -68,6 +68,8 @@ def written(event: Json, named: bool) -> bytes:
 
 
 def _event(block: bytes) -> Json | None:
+    if block.startswith(b"data:") and (event := json_object(block[5:])) is not None:
+        return event
     data = b"\n".join([line[5:] for line in block.split(b"\n") if line.startswith(b"data:")])
     if (event := json_object(data)) is not None or not data.strip():
         return event

@@ -131,7 +131,7 @@ class MessagesStream(EventStream):
         self._piece((index, key), piece)
 
     def _stop(self, index: int) -> None:
-        self._close(lambda channel: isinstance(channel, tuple) and channel[0] == index)
+        self._close(lambda channel: channel[0] == index)
         if whole := "".join(self._inputs.pop(index, ())):
             block = self._blocks[index]
             event, delta, key = _carrier(index, "input_json_delta", "partial_json")(whole)

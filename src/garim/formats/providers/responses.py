@@ -24,11 +24,17 @@ from garim.formats.providers.streams import Carrier, EventStream
 
 _HOSTED = unchecked("hosted_tools", anything)
 _IMAGE = unchecked("images", Fields("file_id", image_url=kept))
-_TEXT = Fields(text=text, refusal=text, annotations=anything, logprobs=logprobs)
+
+
+def _emptied(holder: Any, key: Any, found: Found) -> None:
+    """Resent logprobs tell the model nothing, and would spell text out unchecked."""
+    holder[key] = holder[key] and []
+
+
 _TEXT_TYPES = "input_text output_text text refusal summary_text reasoning_text"
 _PART = typed(
     {
-        _TEXT_TYPES: _TEXT,
+        _TEXT_TYPES: Fields(text=text, refusal=text, annotations=anything, logprobs=_emptied),
         "input_image computer_screenshot": _IMAGE,
         "input_audio": unchecked("audio", Fields("file_id", audio_url=kept, input_audio=kept)),
         "input_video_reference": unchecked("video", anything),
@@ -130,7 +136,10 @@ REQUEST = Fields(
 )
 CONVERSATION_REQUEST = Fields(items=_items)
 
-_SAID = typed({_TEXT_TYPES: _TEXT}, other=anything)
+_SAID = typed(
+    {_TEXT_TYPES: Fields(text=text, refusal=text, annotations=anything, logprobs=logprobs)},
+    other=anything,
+)
 _OUTPUT = typed(
     {
         "message reasoning": Fields("phase encrypted_content", content=_SAID, summary=_SAID),

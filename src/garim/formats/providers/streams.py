@@ -1,12 +1,15 @@
 """What the three streamed APIs have in common: events in, places to fill, then events out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
-from typing import ClassVar
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 from garim.formats.providers.events import DONE, Json, ProviderError, written
 from garim.formats.providers.places import Piece, Use
 from garim.formats.providers.shapes import Found, Shape, anything
+
+Channel = tuple[Any, ...]
+"""Says which of a reply's texts a piece belongs to."""
 
 Carrier = Callable[[str], tuple[Json, Json, str]]
 """Makes an event that carries the given text, and says where in it the text is."""
@@ -22,7 +25,7 @@ class EventStream(ABC):
         """Whether the provider has said that nothing is missing, or has said why."""
         self._found = found
         self._events: list[tuple[Json, Piece | None]] = []
-        self._open: dict[Hashable, tuple[Use, Carrier]] = {}
+        self._open: dict[Channel, tuple[Use, Carrier]] = {}
 
     def take(self, events: list[Json]) -> Found:
         self._found.clear()
@@ -63,7 +66,7 @@ class EventStream(ABC):
         shape([event], 0, self._found)
         self._events.append((event, None))
 
-    def _piece(self, channel: Hashable, text: str, last: bool = False) -> None:
+    def _piece(self, channel: Channel, text: str, last: bool = False) -> None:
         """Add to an open channel. Pieces that arrived together leave as one."""
         previous = self._events[-1][1] if self._events else None
         if previous is None or previous.channel != channel or previous.last:
@@ -75,7 +78,7 @@ class EventStream(ABC):
             previous.text += text
             previous.last = last
 
-    def _close(self, ended: Callable[[Hashable], bool] = lambda _: True) -> None:
+    def _close(self, ended: Callable[[Channel], bool] = lambda _: True) -> None:
         for channel in list(filter(ended, self._open)):
             self._piece(channel, "", last=True)
             del self._open[channel]

@@ -195,7 +195,7 @@ class _MessagesTurn(_Turn):
             self._calls[event["index"]].update(id=part["id"], name=part["name"])
         elif part.get("type") == "input_json_delta" and event["index"] in self._calls:
             self._calls[event["index"]]["json"] += part["partial_json"]
-        return "" + part.get("text", "")
+        return str(part.get("text") or "")
 
 
 TURNS: dict[str, type[_ChatTurn] | type[_MessagesTurn]] = {

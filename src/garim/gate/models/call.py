@@ -14,6 +14,7 @@ from garim.formats.providers.endpoints import (
     RESPONSES,
     Endpoint,
     error_body,
+    last_typed,
     turns,
     wants_json,
 )
@@ -26,6 +27,7 @@ from garim.gate.models.memory import Memory, stored
 from garim.gate.models.reply import Reply
 from garim.gate.models.request import PATH, RequestEntrance
 from garim.gate.models.texts import checked
+from garim.gate.names_log import note_typed
 from garim.policy.models import Model, Route, is_model_name, route
 from garim.prompt import TOKEN_INSTRUCTION
 
@@ -60,6 +62,7 @@ class ModelCall:
             if found.used:
                 detail["unchecked"] = sorted(found.used)
             RequestEntrance(caller, chosen, call.memory).mask(history, others, **detail)
+            note_typed(caller, last_typed(endpoint, request))
             if endpoint.instruct and caller.policy.proxy.instruction:
                 endpoint.instruct(request, TOKEN_INSTRUCTION)
             call._settle_storage(request)

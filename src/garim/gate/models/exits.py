@@ -1,6 +1,6 @@
 """The exit, as each part of a model's reply needs it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from garim.errors import ToolError, UnknownToken
@@ -9,16 +9,16 @@ from garim.formats.providers.places import Place
 from garim.gate.caller import Caller
 from garim.gate.exit import Exit
 from garim.gate.models.texts import checked
-from garim.kinds import LITERAL
 from garim.policy.tools import rule_for
 from garim.store.scope import Entry
+from garim.tokens.edits import Edit
 from garim.tokens.syntax import Mention, Token
 
 Restores = Literal["values", "json", "literal", "nothing"]
 
 
 class ReplyExit(Exit):
-    """Notes each token that it restores, in `given`, and counts those that it `left` unasked.
+    """Notes each token that it restores, in `given`.
 
     Whatever it `restores`, it hides the raw values that the user may not see. `literal` gives back
     only text that looked like a token on the way in. `json` escapes each value for JSON.
@@ -35,15 +35,17 @@ class ReplyExit(Exit):
         super().__init__(caller, "model_reply", restore=restore, answer=answer)
         self._restores = restores
         self.given: list[Token] = []
-        self.left = 0
+        if restores in ("literal", "nothing"):
+            self.revealed = frozenset()
+
+    def _decide_cells(self, texts: Sequence[str]) -> tuple[dict[int, list[Edit]], set[int]]:
+        """Nothing is restored in bulk, so that every token passes `_allowed`."""
+        return {}, set()
 
     def _allowed(
         self, mention: Mention, entries: Mapping[Token, Entry], linked: Collection[Mention]
     ) -> Entry | None:
-        if self._restores == "nothing" or (
-            self._restores == "literal" and mention.token.kind != LITERAL.name
-        ):
-            self.left += 1
+        if self._restores == "nothing":
             return None
         if (entry := super()._allowed(mention, entries, linked)) is None:
             return None
@@ -73,7 +75,7 @@ def release_arguments(caller: Caller, place: Place) -> tuple[str, ReplyExit]:
     if listed and exit.stayed["unknown"]:
         tokens = ", ".join(map(exit.screens.syntax.write, exit.stayed["unknown"]))
         raise UnknownToken(f"the model called {_name(place)} with {tokens}, which it was not given")
-    if not (listed or served) and (exit.left or exit.stayed["unknown"] or +exit.masked):
+    if not (listed or served) and (any(exit.stayed.values()) or +exit.masked):
         if not open_to_caller:
             raise ToolError(f"the model called {_name(place)}, which your roles may not use")
         raise ToolError(_advice(caller, place, arguments, held))

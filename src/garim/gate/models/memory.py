@@ -1,6 +1,7 @@
 """What one caller's earlier requests and replies left behind, so that history is never redone."""
 
 from collections.abc import Iterable, Sequence
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import orjson
@@ -49,12 +50,13 @@ class Memory:
         """A change to what the policy detects gives new keys, so it reaches old turns at once."""
         policy = self._caller.policy
         detects = repr((policy.language, policy.guess_names, policy.patterns, policy.dictionaries))
-        prefix = orjson.dumps([self._scope, self._audience, detects])
+        secret = self._store.digest("turn", *self._scope, self._audience, detects)
         keys: dict[str, None] = {}
         for places in turns:
-            key = replay.key_of(self._store, prefix, orjson.dumps([p.text for p in places]))
-            if key in keys:
-                key = replay.key_of(self._store, key, str(len(keys)))
+            texts = orjson.dumps([place.text for place in places])
+            key = blake2b(texts, digest_size=18, key=secret).hexdigest()
+            if key in keys:  # The same words again are another turn, perhaps masked otherwise.
+                key += f"-{len(keys)}"
             keys[key] = None
         return list(keys)
 
@@ -74,8 +76,7 @@ class Memory:
     def adopt(self, tokens: Iterable[Sequence[Any]]) -> None:
         """Count tokens as issued in this request, which holds their values."""
         if self._caller.conversation is None:
-            distinct = sorted({(kind, number) for kind, number in tokens})
-            self._caller.scope.adopt(Run(kind, number, number) for kind, number in distinct)
+            self._caller.scope.adopt(runs_of(tokens))
 
     def bind(self, id: object) -> None:
         """Note that what the provider keeps under `id` is this user's."""
@@ -111,6 +112,10 @@ def stored(caller: Caller, ids: Sequence[tuple[str, bool]]) -> list[Stored]:
     if missing or any(owner != caller.identity.id for owner, _ in found.values()):
         raise UnknownId
     return [Stored(*found[_id_key(caller, id)].value) for id, known in ids if known]
+
+
+def runs_of(tokens: Iterable[Sequence[Any]]) -> list[Run]:
+    return sorted({Run(kind, number, number) for kind, number in tokens})
 
 
 def _id_key(caller: Caller, id: object) -> str:

@@ -35,7 +35,8 @@ class _Channel:
 
     def put(self, piece: Piece, text: str) -> None:
         piece.put(text)
-        self.released.append(text)
+        if text:
+            self.released.append(text)
 
 
 class Reply:
@@ -68,6 +69,10 @@ class Reply:
             else:
                 channel.put(place, text)
         return len(places)
+
+    @property
+    def has_spoken(self) -> bool:
+        return any(channel.released for channel in self._channels.values())
 
     def fill(self, places: Sequence[Place]) -> None:
         for place in places:
@@ -123,9 +128,7 @@ class Reply:
             self._channels[piece.channel] = _Channel(exit, ReleaseStream(exit), unescaper)
         channel = self._channels[piece.channel]
         text = channel.take(piece)
-        channel.put(
-            piece, channel.stream.feed(text) + (channel.stream.close() if piece.last else "")
-        )
+        channel.put(piece, channel.stream.close(text) if piece.last else channel.stream.feed(text))
         channel.given += channel.exit.given
         channel.exit.given.clear()
         if piece.last:

@@ -8,6 +8,7 @@ from garim.formats.providers.places import InlineFile, Place
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.files import rewrite_file
+from garim.gate.models.history import replayed
 from garim.gate.models.memory import Memory
 from garim.gate.models.texts import checked
 from garim.policy.models import Route
@@ -55,13 +56,11 @@ class RequestEntrance:
 
     def mask(self, turns: Sequence[Turn], others: Sequence[Place], **detail: object) -> None:
         keys = self._memory.turn_keys(turn.places for turn in turns)
-        # A first turn is always masked anew, so a new conversation has the newest dictionary.
-        seen = self._memory.recall(keys) if len(turns) > 1 else {}
-        self._memory.adopt(token for _, tokens in seen.values() for token in tokens)
+        seen = replayed(self._caller, self._memory, keys)
         new = {}
         for key, turn in zip(keys, turns, strict=True):
             if key in seen:
-                for index, text in seen[key][0]:
+                for index, text in seen[key]:
                     turn.places[index].put(text)
             else:
                 new[key] = turn

@@ -47,6 +47,16 @@ class ReplyStream:
         return released + self.events.error(self._call.error(502, orjson.dumps(nested)))
 
     @property
+    def has_spoken(self) -> bool:
+        """Whether any text has gone out yet."""
+        return self._call.reply.has_spoken
+
+    @property
+    def waiting_size(self) -> int:
+        """How many characters `release` has to check."""
+        return sum(len(place.text) for place in self._waiting)
+
+    @property
     def failed(self) -> bool:
         """Whether the provider has reported an error, after which nothing more is read."""
         return self._failure is not None

@@ -12,12 +12,17 @@ from garim.server.proxy.listing import Listing
 from garim.server.proxy.relay import Fetch, Post, Unserved
 from garim.sources.providers import Providers
 
+_SAMPLE = "홍길동 고객님, 010-0000-0000"
+
 
 def part(gate: Gate) -> Part:
     providers = Providers()
 
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
+        if gate.policy.models:
+            # Loads the detectors, which the first requests would otherwise all do at once.
+            gate.screens.scanner(gate.screens.kinds, True).scan(_SAMPLE)
         async with providers:
             yield
 

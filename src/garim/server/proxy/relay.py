@@ -1,7 +1,7 @@
 """Carrying a call to its provider, and the reply back."""
 
 import re
-from asyncio import to_thread
+from functools import partial
 
 import orjson
 from starlette.requests import Request
@@ -16,6 +16,7 @@ from garim.gate.models import ModelCall, ReplyStream
 from garim.policy.models import Api
 from garim.server.proxy.bodies import read_request
 from garim.server.proxy.handler import Handler, Refused, reply, worded
+from garim.server.proxy.lane import Lane
 from garim.sources.providers import Providers, Upstream
 
 _TO_PROVIDER = ("anthropic-version", "anthropic-beta", "openai-beta")
@@ -29,6 +30,7 @@ _TO_CLIENT = (
     "anthropic-ratelimit-",
     "openai-processing-ms",
 )
+_GATHER_MS_EACH = 4
 _STREAM_HEADERS = [
     (b"content-type", b"text/event-stream; charset=utf-8"),
     (b"cache-control", b"no-cache"),
@@ -40,6 +42,8 @@ class _Relay(Handler):
     def __init__(self, gate: Gate, providers: Providers, endpoint: Endpoint) -> None:
         super().__init__(gate, providers)
         self.endpoint = endpoint
+        self.lane = gate.resource(Lane, lambda: Lane(gate))
+        self._streams = 0
 
     def api(self, request: Request) -> Api:
         return self.endpoint.api
@@ -52,7 +56,8 @@ class _Relay(Handler):
         with await self.providers.send(model, path, call.body, passed, request.method) as upstream:
             status, headers = upstream.status, _passed_back(upstream)
             if status >= 400:
-                error = await to_thread(call.error, status, await upstream.body())
+                body = await upstream.body()
+                error = await self.lane.run(partial(call.error, status, body), len(body))
                 await reply(send, status, orjson.dumps(error), headers)
             elif status >= 300:
                 raise ProviderError("the model's provider answered with a redirect; check base_url")
@@ -62,22 +67,34 @@ class _Relay(Handler):
                 await send({"type": "http.response.start", **start})
                 await self._stream(stream, upstream, send)
             else:
-                released = await to_thread(call.release, await upstream.body())
+                body = await upstream.body()
+                released = await self.lane.run(partial(call.release, body), len(body))
                 await reply(send, status, released, headers)
 
     async def _stream(self, stream: ReplyStream, upstream: Upstream, send: Send) -> None:
         last = b""
+        self._streams += 1
         try:
             while not stream.failed and (events := await upstream.events()):
                 if (body := stream.try_release(events)) is None:
-                    body = await to_thread(stream.release)
-                if body:
+                    body = await self.lane.run(stream.release, stream.waiting_size)
+                if upstream.exhausted:
+                    last = body
+                elif body:
                     await send({"type": "http.response.body", "body": body, "more_body": True})
+                    if stream.has_spoken and not stream.events.ended:
+                        await upstream.gather(self._gather_seconds())
             if not stream.events.ended:
                 raise ProviderError("the model's provider broke off its reply")
         except Exception as error:
-            last = stream.events.error(worded(self.endpoint.api, error)[1])
+            last += stream.events.error(worded(self.endpoint.api, error)[1])
+        finally:
+            self._streams -= 1
         await send({"type": "http.response.body", "body": last})
+
+    def _gather_seconds(self) -> float:
+        """A busy server checks and sends fewer, longer pieces. A lone stream never waits."""
+        return min(self.gate.policy.proxy.gather_ms, _GATHER_MS_EACH * (self._streams - 1)) / 1000
 
 
 class Post(_Relay):
@@ -90,7 +107,9 @@ class Post(_Relay):
             asked = read_request(body, encoding, self.gate.policy.server.max_body_mb)
             return ModelCall.sending(caller, self.endpoint, asked)
 
-        await self.relay(await to_thread(masked), self.endpoint.path, request, send)
+        packed = encoding or b"base64" in body or b"file_data" in body
+        call = await self.lane.run(masked, None if packed else len(body))
+        await self.relay(call, self.endpoint.path, request, send)
 
 
 class Fetch(_Relay):
@@ -104,7 +123,7 @@ class Fetch(_Relay):
         if any(value != "false" for value in request.query_params.values()):
             raise InputRefused("a stored response is read whole, with no query parameter")
         id = request.path_params["id"]
-        call = await to_thread(ModelCall.fetching, caller, self.endpoint, id)
+        call = await self.lane.run(partial(ModelCall.fetching, caller, self.endpoint, id), 0)
         await self.relay(call, f"{self.endpoint.path}/{id}{self._tail}", request, send)
 
 
