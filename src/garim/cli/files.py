@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 File = Annotated[
     Path | None,
-    typer.Argument(help="A file or a folder.", show_default="standard input", metavar="[FILE]"),
+    typer.Argument(help="A file or a folder.", show_default="standard input", metavar="FILE"),
 ]
 Output = Annotated[
     str | None,

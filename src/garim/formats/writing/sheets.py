@@ -9,7 +9,7 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import IO, Any, cast
 
-import xlsxwriter  # type: ignore[import-untyped]
+import xlsxwriter
 
 from garim.errors import InputRefused
 from garim.formats.delimited import as_text
