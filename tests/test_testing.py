@@ -21,7 +21,9 @@ def session(open_gate, crm):  # noqa: F811
     return gate.session("mina", "c1")
 
 
-def test_the_outbound_tools_are_those_seen_to_pass_the_check(session):
+@pytest.mark.parametrize("user", ["mina", "joon", "sora"])
+def test_the_outbound_tools_are_those_seen_to_pass_the_check(session, user):
+    session = session.caller.gate.session(user)
     testing.assert_outbound_tools_checked(session)
     testing.assert_outbound_tools_checked(session, ["mail", "post", "upload_file"])
 

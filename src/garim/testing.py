@@ -28,7 +28,7 @@ _MADE_UP = {
     "email": "planted.7342@example.com",
     "rrn": "900314-2734212",
 }
-_NEVER_ISSUED = Token("phone", 999_999_999)
+_NEVER_ISSUED = Token("person", 99_999_999)
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{12,}={0,2}")
 
