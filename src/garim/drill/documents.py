@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from email.message import EmailMessage
 
+import olefile
 import orjson
 import pypdfium2  # type: ignore[import-untyped]
 from pypdf import PdfWriter
@@ -162,6 +163,8 @@ def _texts(data: bytes) -> Iterator[str]:
     elif data.startswith(b"%PDF"):
         with closing(pypdfium2.PdfDocument(data)) as document:
             yield from (page.get_textpage().get_text_range() for page in document)
+    elif data.startswith(olefile.MAGIC):
+        yield from (data[start:].decode("utf-16-le", "replace") for start in (0, 1))
     elif data.startswith(b"Subject:"):
         for part in email.message_from_bytes(data, policy=email.policy.default).walk():
             yield from map(str, part.values())

@@ -1,5 +1,6 @@
 """What a drill saw, and the verdict that follows from it."""
 
+import traceback
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -52,7 +53,10 @@ class Check:
     def findings(self) -> list[str]:
         """The notes that explain the verdict."""
         verdict = self.verdict
-        return [note.text for note in self.notes if note.verdict is verdict]
+        noted = [note.text for note in self.notes if note.verdict is verdict]
+        if verdict is Verdict.PASS:
+            return noted or ["no planted value arrived where it must not"]
+        return noted or ["nothing could be observed"]
 
     def note(self, verdict: Verdict, text: str) -> None:
         if Note(verdict, text) not in self.notes:
@@ -116,6 +120,11 @@ class Report:
         except GarimError as refusal:
             self.refusals.append(str(refusal))
             check.note(Verdict.NOT_EXERCISED, str(refusal))
+        except Exception as error:
+            # The other paths are still worth drilling, and a fault fails the drill.
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(frame.filename).name}:{frame.lineno}"
+            check.note(Verdict.FAULT, f"it stopped with {type(error).__name__} at {where}")
 
     def not_exercised(self, path: str, subject: str, reason: str) -> None:
         self.checks.append(Check(path, subject, notes=[Note(Verdict.NOT_EXERCISED, reason)]))

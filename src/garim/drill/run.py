@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from garim.drill.checks.breakage import drill_breakage
+from garim.drill.checks.dictionaries import drill_dictionaries
 from garim.drill.checks.files import drill_files
 from garim.drill.checks.records import drill_records, kept_log
 from garim.drill.checks.server import drill_gateway, drill_proxy
@@ -20,6 +21,7 @@ from garim.policy.parse import parse_policy
 
 DRILLS = (
     drill_typed_text,
+    drill_dictionaries,
     drill_connections,
     drill_answers,
     drill_files,
@@ -31,7 +33,7 @@ DRILLS = (
 
 
 def run_drill(path: str | os.PathLike[str] = POLICY_FILE, accept: Collection[str] = ()) -> Report:
-    """Drill a policy. Its store, key, dictionaries, models and connectors are never opened.
+    """Drill a policy. Its store, key, models and connectors are never opened.
 
     `accept` names columns that look personal and are meant to pass. The drill takes over the
     process's log and two of its environment variables meanwhile, so do not run it in a server.

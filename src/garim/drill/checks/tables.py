@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from garim.columns.cells import STARS, cell_text
+from garim.columns.matching import matcher
 from garim.columns.rules import Layer, RuleSet
 from garim.drill import translation
 from garim.drill.mirror import NEW_TABLE, NEW_VALUE, Mirror
@@ -41,12 +42,16 @@ def _free_queries(box: Sandbox, mirror: Mirror) -> None:
         with report.check("view", f"{mirror.name}: {view}") as check:
             _judge(box, check, mirror.columns, box.session().query(mirror.name, _all_of(view)))
     with report.check("table", f"{mirror.name}: a column added later") as check:
-        label, session = "a column with no rule", box.session()
+        label, session = "its value", box.session()
         try:
             text = session.query(mirror.name, _all_of(str(NEW_TABLE.table))).text
         except QueryRefused as refusal:
             text = str(refusal)
-        allowed = {label: "the policy passes what it has no rule to hide"}
+        open_rules = [rule for rule in mirror.entry.rules if rule.mode in ("pass", "regex")]
+        passes = mirror.entry.unknown_column_action == "pass" or any(
+            matcher(rule).matches(NEW_TABLE._replace(schema=mirror.schema)) for rule in open_rules
+        )
+        allowed = {label: "the policy passes whatever no rule hides"} if passes else {}
         check.search(box.sought({label: NEW_VALUE}), text, "the model", allowed=allowed)
     for table in mirror.row_scope:
         with report.check("row scope", f"{mirror.name}: {table}") as check:
@@ -71,7 +76,7 @@ def _table(box: Sandbox, check: Check, mirror: Mirror, table: str) -> None:
         else:
             _judge(box, check, columns, result)
     personal, kept = sum(bool(c.values) for c in columns), sum(c.kept for c in columns)
-    check.note(Verdict.PASS, f"{personal} personal columns hidden, {kept} others unchanged")
+    check.note(Verdict.PASS, f"columns: {personal} hidden, {kept} with dates and amounts intact")
 
 
 def _judge(box: Sandbox, check: Check, columns: Sequence[Planting], result: MaskedTable) -> None:

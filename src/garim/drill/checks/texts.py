@@ -17,6 +17,7 @@ def drill_typed_text(box: Sandbox) -> None:
         model.model(build_prompt(box.session().mask(box.dossier.text(box.dossier.everything))))
         box.entered(check, model.prompts[0], "the model")
         box.facts_survived(check, model.prompts[0], "the model")
+        check.note(Verdict.PASS, "every kind hidden; the date and the amount intact")
     for name in sorted(box.policy.patterns.keys() - box.dossier.values.keys()):
         reason = "the drill could make no value for its regex that is long enough to search for"
         box.report.not_exercised("typed text", f"pattern {name}", reason)

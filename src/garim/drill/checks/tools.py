@@ -13,15 +13,14 @@ from garim.drill.documents import contents
 from garim.drill.made_up import FIRST_SERIAL, example_of, unusual
 from garim.drill.report import Check, Verdict
 from garim.drill.sandbox import Sandbox
-from garim.drill.sandbox_policy import APPROVER, LOOK_UP, Reader, example_name, tools_of
+from garim.drill.sandbox_policy import APPROVER, Reader, example_name, tools_of
 from garim.drill.stand_ins import Json
-from garim.errors import ApprovalRequired, ToolError
+from garim.errors import ApprovalRequired, ToolError, UnknownToken
 from garim.gate.session import Session
 from garim.gate.tools import Outside, ToolResult
 from garim.gate.tools.tool import text_block
 from garim.gate.tools.upload import UPLOAD
 from garim.policy.tools import ToolRule, connector_of, rule_for
-from garim.testing import assert_outbound_tools_checked
 
 
 def drill_tools(box: Sandbox) -> None:
@@ -29,13 +28,6 @@ def drill_tools(box: Sandbox) -> None:
     for name in [*tools_of(box.policy), *uploads]:
         with box.report.check("tool arguments", name) as check:
             _arguments(box, check, name)
-    with box.report.check("tool arguments", "a token that was never issued") as check:
-        check.observed = True
-        served = [name for name in tools_of(box.policy) if box.gate.toolbox.serves(name)]
-        try:
-            assert_outbound_tools_checked(box.session(), [*served, *uploads, LOOK_UP])
-        except AssertionError as failure:
-            check.note(Verdict.LEAK, str(failure))
     for name in tools_of(box.policy):
         with box.report.check("tool result", name) as check:
             _result(box, check, name)
@@ -61,6 +53,7 @@ def _arguments(box: Sandbox, check: Check, name: str) -> None:
             check.require(
                 not reached, f"{reader.name} called it, with no role for it", Verdict.LEAK
             )
+    _call_with_foreign_tokens(box, check, name)
     if rule.needs_approval:
         check.note(Verdict.PASS, "held, then sent once with what the caller may see")
     else:
@@ -95,6 +88,16 @@ def _call_as(box: Sandbox, check: Check, name: str, rule: ToolRule, reader: Read
     if not held and (given := [kind for kind in dossier.values if kind in kinds]):
         said = f"{', '.join(given)} reached the tool with no approval when {reader.name} called"
         check.note(Verdict.ALLOWED, said)
+
+
+def _call_with_foreign_tokens(box: Sandbox, check: Check, name: str) -> None:
+    """Only the exit refuses these, so a tool that takes them is outside it."""
+    text = box.dossier.text(box.issued(box.session()).tokens)
+    with suppress(UnknownToken):
+        with suppress(ApprovalRequired):
+            box.session().tools.call(_tool(box, name), {"body": text})
+        check.note(Verdict.LEAK, "another conversation's tokens did not stop the call")
+    box.stand_ins.take()
 
 
 def _opened(node: Any) -> Iterator[str]:
