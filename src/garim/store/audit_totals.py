@@ -1,7 +1,7 @@
 """How many values the audit counts in any stretch of time, without reading the stretch.
 
 Running totals are kept every few hundred rows, so a sum is a difference of two and the rows at
-either end. They are worked out when first needed, off the path that data takes.
+either end. They are worked out in the background or when first needed, off the data's path.
 """
 
 from collections import Counter
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import orjson
 from sqlalchemy import BigInteger, Column, Table, Text
 
-from garim.store.audit_search import END, Filter, bounds, numbers
+from garim.store.audit_search import END, Filter, bounds, numbers, users
 from garim.store.database import Database, Transaction
 from garim.store.schema import metadata
 
@@ -38,7 +38,7 @@ def totals(database: Database, wanted: Filter) -> dict[tuple[str, str, str], int
     A row's counts are not by customer, so `wanted.subjects` has no part in it.
     """
     user = wanted.user or ""
-    while catch_up(database, user):
+    while _extend(database, user):
         pass
     with database.read(snapshot=True) as transaction:
         low, high = bounds(transaction, wanted)
@@ -56,8 +56,13 @@ def totals(database: Database, wanted: Filter) -> dict[tuple[str, str, str], int
     return found
 
 
-def catch_up(database: Database, user: str = "") -> bool:
-    """Extend the running totals by a batch of rows, and say whether more may be left."""
+def catch_up(database: Database) -> bool:
+    """Extend everyone's running totals by a batch of rows, and say whether more may be left."""
+    behind = [user for user in ("", *users(database)) if _extend(database, user)]
+    return bool(behind)
+
+
+def _extend(database: Database, user: str) -> bool:
     with database.read(snapshot=True) as transaction:
         start, running = _kept(transaction, user, 0, END, "DESC") or (0, Counter())
         seqs = numbers(transaction, user or None, start + 1, END, STRIDE * _STRIDES_AT_ONCE)

@@ -41,6 +41,7 @@ def reshaped(table=TABLE, **keys):
     ("keys", "expected"),
     [
         ({"columns": {"BRANCH": "지점"}, "limit": 1}, [["지점"], ["강남"]]),
+        ({"columns": {"ｂranch ": "b"}, "limit": 1}, [["b"], ["강남"]]),
         ({"sort": "-paid", "columns": ["paid"]}, [["paid"], [0.2], [0.1], [None]]),
         ({"where": {"code": 7}, "columns": ["code"]}, [["code"], ["7"]]),
         ({"where": {"paid": ["0.2", None]}, "totals": {"n": "count"}}, [["n"], [2]]),

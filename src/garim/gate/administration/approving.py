@@ -32,6 +32,8 @@ def connector_tools(caller: Caller) -> list[Group]:
     policy, connectors = require_admin(caller).policy, caller.gate.toolbox.connectors
     links = {name: connectors.link(name, policy.connectors) for name in policy.connectors}
     asked = {name: link.listing("tools") for name, link in links.items()}
+    # The gate's own tools have defaults of their own, which `rule_for` alone would misreport.
+    foreign = [key for key in policy.tools if not caller.gate.toolbox.is_own(key)]
     groups = []
     for connector in (*links, None):
         entries = asked[connector].result() if connector else []
@@ -39,7 +41,7 @@ def connector_tools(caller: Caller) -> list[Group]:
         if isinstance(entries, Failure):
             problem, entries = Connected(caller).explained(links[connector or ""], entries), []
         names = [f"{connector}{SEPARATOR}{entry['name']}" for entry in entries]
-        keys = [key for key in policy.tools if connector_of(links, key) == connector]
+        keys = [key for key in foreign if connector_of(links, key) == connector]
         tools = [
             Governed(
                 name,

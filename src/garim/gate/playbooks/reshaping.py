@@ -10,6 +10,7 @@ from datetime import date, datetime
 from decimal import Decimal, InvalidOperation
 from typing import Any, Literal
 
+from garim.columns.matching import folded
 from garim.errors import InputRefused
 from garim.formats.writing.blocks import Table, is_number
 from garim.policy.fields import did_you_mean
@@ -21,9 +22,9 @@ Masking = Callable[[str], Literal["token", "opaque"] | None]
 
 
 def position(table: Table, column: str) -> int:
-    """Return where a column stands. Case counts only where it tells two apart."""
+    """Return where a column stands. Case and width count only where they tell two apart."""
     exact = [i for i, name in enumerate(table.columns) if name == column]
-    found = exact or [i for i, n in enumerate(table.columns) if n.casefold() == column.casefold()]
+    found = exact or [i for i, n in enumerate(table.columns) if folded(n) == folded(column)]
     if len(found) > 1:
         raise InputRefused(f'two columns are called "{column}"; give one an alias')
     if not found:

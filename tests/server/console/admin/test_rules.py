@@ -171,9 +171,10 @@ def test_a_connector_tool_s_approval_is_set(gate, root):
     tools = (
         f"connectors:\n  office: {{command: ['{sys.executable}', '{OFFICE}'], roles: [staff]}}\n"
     )
-    tools += "tools:\n  'office__s*': {approvers: officer}\n  office__snd: {}\n"
+    tools += "tools:\n  'office__s*': {approvers: officer}\n  office__snd: {}\n  query: {}\n"
     rewrite(gate, "playbooks:", tools + "playbooks:")
     shown = words(root.get("/rules/tools"))
+    assert "query" not in shown
     assert re.search("office__send [^_]* officer 승인", shown)
     assert re.search("office__snd [^_]* 맞는 도구가 없습니다", shown)
     save(

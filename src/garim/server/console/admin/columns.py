@@ -121,7 +121,7 @@ def _tried(visit: Visit, survey: Survey, draft: dict[str, Any]) -> dict[str, Any
         "table": table,
         "rule": rule,
         "flaw": flaw,
-        "matches_nothing": rule in survey.unmatched(layer),
+        "matches_nothing": rule and survey.unmatched(replace(layer, rules=(rule,))),
         "tried": sorted(tried, key=lambda each: rule is None or each.decision.rule != rule),
     }
 
