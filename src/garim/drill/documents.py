@@ -17,7 +17,7 @@ import olefile
 import orjson
 import pypdfium2  # type: ignore[import-untyped]
 from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from garim.formats.pdf.lettering import encoded
 from garim.formats.writing.blocks import Block, Chart, Paragraph, Run
@@ -112,10 +112,10 @@ def _pdf(lines: Lines) -> bytes:
     for place, line in enumerate(reversed(lines)):
         font, codes = encoded(line, resources)
         drawn.append(f"BT {font} 11 Tf 36 {36 + 24 * place} Td <{codes.hex()}> Tj ET")
-    contents = DecodedStreamObject()
-    contents.set_data("\n".join(drawn).encode())
+    drawing = ContentStream(None, writer)
+    drawing.set_data("\n".join(drawn).encode())
     page[NameObject("/Resources")] = resources
-    page.replace_contents(contents)
+    page.replace_contents(drawing)
     writer.write(data := io.BytesIO())
     return data.getvalue()
 

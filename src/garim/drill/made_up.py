@@ -87,8 +87,8 @@ def example_of(regex: str) -> str | None:
     matches, unfinished = compile_regex(regex).fullmatch, Unfinished(regex)
     draw, alphabet = random.Random(regex), sorted({*_ALPHABET, *regex})
     for _ in range(_ATTEMPTS):
-        text, longest = "", None
-        while len(text) < _LONGEST_EXAMPLE and len(longest or "") < _SHORTEST_EXAMPLE:
+        text = longest = ""
+        while len(text) < _LONGEST_EXAMPLE and len(longest) < _SHORTEST_EXAMPLE:
             draw.shuffle(alphabet)
             # Brackets and the like would be taken for markup in the drill's own documents.
             choices = sorted(alphabet, key=lambda char: not (char.isalnum() or char in "-@"))

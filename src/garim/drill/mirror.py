@@ -57,10 +57,10 @@ class Mirror:
             "rules": translation.rules_within(self.schema, self.entry.rules),
             "row_scope": self.row_scope,
             "templates": {
-                name: {
+                name: templates[name].model_dump(include=kept, exclude_unset=True)
+                | {
                     "sql": sql,
                     "rules": translation.rules_within(self.schema, templates[name].rules),
-                    "unknown_column_action": templates[name].unknown_column_action,
                 }
                 for name, sql in self.templates.items()
             },

@@ -88,13 +88,12 @@ def sandbox_policy(
         "dictionaries": {name: {"file": DICTIONARY} for name in policy.dictionaries},
         "connections": {mirror.name: _connection(mirror) for mirror in mirrors},
         "models": {
-            name: model.model_dump(include={"api", "roles", "exempt", "allow"})
+            name: model.model_dump(include={"api", "roles", "exempt", "allow"}, exclude_unset=True)
             | {"model": "stand-in", "base_url": f"http://{stand_ins.host}/v1"}
             for name, model in models_of(policy).items()
         },
         "connectors": _connectors(policy, stand_ins),
-        "tools": written.get("tools", {})
-        | {LOOK_UP: {"approval": "none", "roles": [OPERATOR], "approvers": None}},
+        "tools": written.get("tools", {}) | {LOOK_UP: {"approval": "none", "roles": [OPERATOR]}},
         "approvals": {"upload_hosts": [stand_ins.host] if policy.approvals.upload_hosts else []},
     }
 
@@ -109,19 +108,13 @@ def _connection(mirror: Mirror) -> dict[str, Any]:
 
 
 def _connectors(policy: Policy, stand_ins: StandIns) -> dict[str, Any]:
-    roles = {LOOK_UP.partition(SEPARATOR)[0]: None}
-    connectors = roles | {name: entry.roles for name, entry in policy.connectors.items()}
-    names = [*tools_of(policy), LOOK_UP]
-    return {
-        connector: {
-            "roles": open_to,
-            "url": stand_ins.add_connector(
-                [
-                    name.removeprefix(connector + SEPARATOR)
-                    for name in names
-                    if connector_of(connectors, name) == connector
-                ]
-            ),
-        }
-        for connector, open_to in connectors.items()
-    }
+    written: dict[str, dict[str, Any]] = {LOOK_UP.partition(SEPARATOR)[0]: {}}
+    for name, entry in policy.connectors.items():
+        written[name] = entry.model_dump(include={"roles"}, exclude_unset=True)
+    tools = [*tools_of(policy), LOOK_UP]
+    for name, connector in written.items():
+        own = [tool for tool in tools if connector_of(written, tool) == name]
+        connector["url"] = stand_ins.add_connector(
+            [it.removeprefix(name + SEPARATOR) for it in own]
+        )
+    return written
