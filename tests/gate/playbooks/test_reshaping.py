@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from garim.errors import InputRefused
 from garim.formats.writing.blocks import Table
 from garim.gate.playbooks.reshaping import Reshaping
-from garim.policy.playbooks import ReshapeStep
+from garim.policy.playbooks_steps import ReshapeStep
 from garim.store.runs_rows import Result
 
 TABLE = Table(

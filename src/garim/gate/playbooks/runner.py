@@ -16,7 +16,8 @@ from garim.gate.caller import Caller
 from garim.gate.people import find_person
 from garim.gate.playbooks.values import Values
 from garim.policy.parse import parse_section
-from garim.policy.playbooks import Playbook, Step, TableStep
+from garim.policy.playbooks import Playbook
+from garim.policy.playbooks_steps import Step, TableStep
 from garim.policy.rights import Identity
 from garim.store.audit_rows import Event
 from garim.store.runs import Runs

@@ -18,9 +18,10 @@ from garim.kinds import DERIVED
 from garim.masked import Masked, MaskedTable
 from garim.policy.fields import did_you_mean
 from garim.policy.models import Route, route
-from garim.policy.playbooks import (
+from garim.policy.playbooks import Playbook
+from garim.policy.playbooks_references import BRACES
+from garim.policy.playbooks_steps import (
     AskStep,
-    Playbook,
     QueryStep,
     ReportStep,
     ReshapeStep,
@@ -28,7 +29,6 @@ from garim.policy.playbooks import (
     TemplateStep,
     ToolStep,
 )
-from garim.policy.playbooks_references import BRACES
 from garim.prompt import Prompt, build_prompt
 from garim.store.runs_rows import Result
 from garim.tokens.hashes import read_hash

@@ -2,7 +2,7 @@ from typing import get_args
 
 import pytest
 
-from garim.policy.playbooks import KINDS
+from garim.policy.playbooks_steps import KINDS
 from garim.policy.rules import Coarse, Mode, UnknownColumnAction, Use
 from garim.server.console.strings import strings
 from garim.store.runs_rows import State
