@@ -40,6 +40,8 @@ def rule(text):
         (rule("{match: a, mode: full, keep_head: 2}"), 5, "no effect"),
         (rule("{match: a, mode: partial, kep_head: 2}"), 5, "did you mean keep_head?"),
         (rule("{match: '/(/', mode: full}"), 5, "not valid"),
+        ("connections:\n  crm:\n    roles:\n    #  - boss\n", 3, "no role is listed"),
+        ("language:\u00a0ko\nroles: {}", 2, "no-break"),
         ("- a", 1, "expected keys"),
     ],
 )

@@ -74,7 +74,7 @@ def parse_rules(
     """Validate the rules passed with a call."""
     if not rules:
         return ()
-    if isinstance(rules, Mapping | Rule | str):
+    if isinstance(rules, Mapping | Rule | str) or not isinstance(rules, Iterable):
         raise PolicyError("rules: expected a list of rules")
     written = [r.model_dump(exclude_unset=True) if isinstance(r, Rule) else r for r in rules]
     context = Surroundings(names={"kinds": [*_NAMEABLE_KINDS, *policy.patterns]})
@@ -90,10 +90,21 @@ def line_of(text: str, location: Location) -> int:
     return _line(_yaml().compose(text), location)
 
 
+class _NoRoleListed(MarkedYAMLError):
+    """A blank would read as no limit, so taking off the last role would open to everyone."""
+
+
 class _Constructor(SafeConstructor):
-    """Keeps a number with a leading zero as text, as an employee or branch id is meant."""
+    """Reads what YAML would take otherwise than it is meant."""
+
+    def flatten_mapping(self, node: Any) -> None:
+        for key, value in node.value:
+            if key.value in ("roles", "approvers") and key.start_mark.column and value.value == "":
+                raise _NoRoleListed(problem_mark=key.start_mark)
+        super().flatten_mapping(node)
 
     def construct_yaml_int(self, node: Node) -> Any:
+        """Keep a number with a leading zero as text, as an employee or branch id is meant."""
         text = self.construct_scalar(node)
         return text if text != "0" and text[0] == "0" else super().construct_yaml_int(node)
 
@@ -114,7 +125,7 @@ def _document(text: str, name: str) -> dict[str, Any]:
         document = _yaml().load(text) or {}
     except MarkedYAMLError as error:
         # The parser's own message quotes the line, which may hold a password.
-        problem = f"{name}:{error.problem_mark.line + 1}: {_syntax_problem(error)}"
+        problem = f"{name}:{error.problem_mark.line + 1}: {_syntax_problem(error, text)}"
     except (YAMLError, ValueError, RecursionError):
         problem = f"{name}:1: this is not a YAML text file; save it as plain text"
     else:
@@ -128,9 +139,11 @@ def _document(text: str, name: str) -> dict[str, Any]:
     raise PolicyError(problem)
 
 
-def _syntax_problem(error: MarkedYAMLError) -> str:
+def _syntax_problem(error: MarkedYAMLError, text: str) -> str:
     if isinstance(error, DuplicateKeyError):
         return "this key is given twice, so one would be ignored; join the two"
+    if isinstance(error, _NoRoleListed):
+        return "no role is listed; name one, write [] for none, or leave the key out"
     problem = str(error.problem)
     if "alias" in f"{problem} {error.context}":
         return 'a value that starts with * needs quotes, as in "*_phone"'
@@ -138,6 +151,10 @@ def _syntax_problem(error: MarkedYAMLError) -> str:
         return "a tab is not allowed here; indent with spaces"
     if "escape" in problem:
         return "a backslash in double quotes is an escape; use single quotes"
+    line = error.problem_mark.line
+    near = "".join(text.splitlines()[max(line - 1, 0) : line + 1])
+    if "\u00a0" in near or "\u3000" in near:
+        return "this line or the one above has a no-break or full-width space; type a plain one"
     return f"not valid YAML ({problem}); check the indentation, brackets and quotes"
 
 

@@ -26,7 +26,7 @@ def identify(policy: Policy, user: str | Identity) -> Identity:
     """Look a user up in the policy. An `Identity` from an outside login stands as it is."""
     if isinstance(user, Identity):
         return user
-    entry = policy.users.get(user)
+    entry = policy.users.get(user) if isinstance(user, str) else None
     if entry is None:
         # The name is left out: what arrives here by mistake may be a customer's.
         raise AccessDenied("unknown user; add them under users: in the policy, or name another")

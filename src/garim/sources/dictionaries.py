@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from garim.errors import DetectorError
 from garim.formats.encoding import encoding_of
 
 MAX_BYTES = 512 * 2**20
+_SEPARATOR = re.compile(r"[\t;|]|,(?! )|(?<=[가-힣]{3}),|, (?=\d)")
+"""What parts columns. A comma and a space may stand inside one name, as in `Doe, Jane`."""
 
 
 def file_version(file: Path) -> tuple[int, int, int]:
@@ -37,7 +40,7 @@ def read_names(file: Path) -> Iterator[str]:
         if name.startswith('"'):
             name, *more = next(csv.reader([name]))
         else:
-            more = [name] if "\t" in name or ";" in name or "," in name.replace(", ", "") else []
+            more = _SEPARATOR.findall(name)
         if any(more):
             raise DetectorError(f"line {number} has several columns; keep one name a line")
         if name:
