@@ -40,6 +40,7 @@ REVEALING = [
     "order by max(substring(phone, 5, 1))", "order by lag(phone, 1, '010-5') over (order by id)",
 ]
 WHOLE_QUERIES = [
+    "select count(distinct (name, substr(phone, 5, 1))) from customer",
     "select d from customer join generate_series(date '1950-01-01', date '2010-01-01', '1 day') d on d = birth",
     "select d from customer join (values ('1990-01-01')) v(d) on d = birth",
     "select signed from contract natural join (select birth signed from customer) t",

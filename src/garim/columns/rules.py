@@ -36,7 +36,7 @@ class Decision:
 
     `origin` is a layer's, `default` where no rule applies, or `computed` where no stored column
     is read. Where `needs` is set, each cell gets a fresh token, and restoring it takes the right
-    to all of those kinds.
+    to all of those kinds. `carries_passed` says that a passed column flows into such a cell too.
     """
 
     mode: Mode
@@ -44,6 +44,7 @@ class Decision:
     rule: Rule | None = None
     kind: str | None = None
     needs: frozenset[str] = frozenset()
+    carries_passed: bool = False
     warnings: tuple[str, ...] = field(default=(), compare=False)
 
     @property
@@ -206,7 +207,8 @@ def _combined(decisions: Sequence[Decision], derived: bool) -> Decision:
     protected = [decision for decision in decisions if decision.mode != "pass"]
     if all(decision.mode == "token" for decision in protected):
         needs = frozenset(decision.kind for decision in protected if decision.kind)
-        return replace(strictest, kind=DERIVED.name, needs=needs)
+        mixed = len(protected) < len(decisions)
+        return replace(strictest, kind=DERIVED.name, needs=needs, carries_passed=mixed)
     # A piece of a value escapes `partial` and the detectors, and a hash of it can be counted.
     return replace(strictest, mode="full", kind=None)
 

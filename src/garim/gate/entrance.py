@@ -74,8 +74,12 @@ class Entrance(Passage):
 
     def net_edits(self, kinds: Collection[str], texts: Sequence[str]) -> dict[int, list[Edit]]:
         """Mask `kinds` by shape and dictionary alone. With none, only token-shaped text."""
+        return self._replace(texts, self.net_spans(kinds, texts))
+
+    def net_spans(self, kinds: Collection[str], texts: Sequence[str]) -> dict[int, list[Span]]:
+        """Find `kinds` by shape and dictionary alone, in each text that holds any."""
         wanted = self.kinds.intersection(kinds)
-        return self._replace(texts, self._scanner(wanted, False).scan_many(texts) if wanted else {})
+        return self._scanner(wanted, False).scan_many(texts) if wanted else {}
 
     def cells(self, kind: str, values: Sequence[Any]) -> list[Any]:
         return self.tokenise([(kind, values)])[0] if kind in self.kinds else list(values)

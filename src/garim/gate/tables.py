@@ -85,6 +85,10 @@ class TableEntrance:
     ) -> MaskedTable:
         """Commit, and vouch for rows that this entrance returned."""
         self.commit(**detail, **({"truncated": True} if truncated else {}))
+        return self.committed(rows, truncated)
+
+    def committed(self, rows: Sequence[tuple[Any, ...]], truncated: bool = False) -> MaskedTable:
+        """Vouch for rows that were returned before the entrance's last commit."""
         return _vouch_table(self.names, rows, truncated, self.warnings)
 
     def _column(
@@ -96,7 +100,7 @@ class TableEntrance:
         if decision.mode == "null":
             return [None] * len(cells)
         if decision.needs:
-            return self._fresh(cells, decision.needs)
+            return self._fresh(cells, decision)
         if rule and decision.mode == "partial":
             return _rewritten(partly_starred(cells, rule), lambda t: entrance.net_edits((), t))
         if rule and decision.mode == "regex":
@@ -109,9 +113,14 @@ class TableEntrance:
     def _net(self, cells: Cells) -> Cells:
         return _rewritten(cells, lambda texts: self._entrance.net_edits(self._net_kinds, texts))
 
-    def _fresh(self, cells: Cells, needs: frozenset[str]) -> Cells:
+    def _fresh(self, cells: Cells, decision: Decision) -> Cells:
         texts = cell_texts(cells)
         values = [text for text in texts if text is not None]
+        needs = [decision.needs] * len(values)
+        if decision.carries_passed:
+            # What the net would have masked in that text must not be restored with the cell.
+            for index, spans in self._entrance.net_spans(self._net_kinds, values).items():
+                needs[index] |= {span.kind for span in spans}
         numbers = self._entrance.caller.scope.issue_fresh(values, needs)
         self._entrance.masked[DERIVED.name] += len(values)
         tokens = iter(self._entrance.screens.syntax.write_many(DERIVED.name, numbers))

@@ -51,6 +51,8 @@ class Connection(Ruled):
     unscoped_roles: tuple[RoleName, ...] = ()
     functions: tuple[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], ...] = ()
     """Further functions that an administrator vouches read no table."""
+    spellings: Literal["any", "usual"] = "any"
+    """Which spellings a token in a query finds. `any` scans the column; `usual` uses its index."""
     max_rows: int = Field(10_000, ge=1)
     timeout_seconds: Seconds = 30
     stream_timeout_seconds: Seconds = 3600

@@ -2,21 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterator
 from itertools import product
 
 from garim.columns.cells import cell_text
 from garim.detect.canonical import canonical, canonical_many
+from garim.errors import QueryFailed
 from garim.kinds import PERSONAL
-from garim.sources.database import Database, Reader, Row, Statement
-from garim.sources.failures import NotGranted
+from garim.sources.database import Database, Statement
+from garim.sources.failures import TIME_LIMIT, NotGranted
 from garim.sql.schema import Field, Relation
 
-LARGE = 200_000
-"""From this many rows on, a table is scanned only for a value that no usual spelling finds."""
-
-_AT_ONCE = 1000
 _SCAN_ROWS = 10_000
 _MOST_PATTERNS = 24
 """Beyond this, reading the column once is cheaper than trying each pattern on each row."""
@@ -36,13 +32,13 @@ _BINARY = re.compile(r"blob|binary|bytea|raw", re.I)
 
 
 class Spellings:
-    """Looks values up in one database."""
+    """Looks values up in one database. Without `scan`, only their usual spellings are tried."""
 
-    def __init__(self, database: Database, seconds: float) -> None:
+    def __init__(self, database: Database, seconds: float, scan: bool = True) -> None:
         self._database = database
         self._dialect = database.dialect
         self._seconds = seconds
-        self._large: set[tuple[str, str]] = set()
+        self._scan = scan
 
     def of(
         self, relation: Relation, field: Field, kind: str, values: Collection[str]
@@ -56,10 +52,7 @@ class Spellings:
         if not typed:
             for value, key in keys.items():
                 usual[key] |= {value, *_usual(kind, key)}
-        found: dict[str, set[object]] = {}
-        # An account that is granted a view and not its table has the usual spellings to go by.
-        with suppress(NotGranted), self._database.reading(self._seconds) as reader:
-            found = self._search(reader, relation, field, kind, usual)
+        found = self._stored(relation, field, kind, usual.keys()) if self._scan else {}
         # The vault's own spelling may be one that no pattern fits, such as digits in Hangul.
         return {
             value: found[key] | (set() if typed else {value}) if key in found else usual[key]
@@ -74,47 +67,46 @@ class Spellings:
             return {value, int(value)}
         return {value}
 
-    def _search(
-        self,
-        reader: Reader,
-        relation: Relation,
-        field: Field,
-        kind: str,
-        usual: dict[str, set[object]],
+    def _stored(
+        self, relation: Relation, field: Field, kind: str, keys: Collection[str]
     ) -> dict[str, set[object]]:
+        """The cells of the column that spell each key."""
         found: dict[str, set[object]] = {}
-        table, column = relation.sql(self._dialect), self._dialect.quote(field.name)
+        try:
+            with self._database.reading(self._seconds) as reader:
+                reader.start(self._candidates(relation, field, kind, keys))
+                while rows := reader.take(_SCAN_ROWS):
+                    cells = list({cell for (cell,) in rows if cell is not None})
+                    spelled = canonical_many(kind, list(map(cell_text, cells)))
+                    for key, cell in zip(spelled, cells, strict=True):
+                        if key in keys:
+                            found.setdefault(key, set()).add(cell)
+        except NotGranted:
+            # An account that is granted a view and not its table has the usual spellings to go by.
+            return {}
+        except QueryFailed as failed:
+            if TIME_LIMIT not in str(failed):
+                raise
+            raise QueryFailed(
+                f"the time limit was reached while {relation.name}.{field.name} was scanned for a "
+                "token's spellings; an administrator can raise timeout_seconds, or set "
+                "`spellings: usual` on the connection if its values are spelled uniformly"
+            ) from None
+        return found
 
-        def keep(rows: Sequence[Row]) -> None:
-            cells = list({cell for (cell,) in rows if cell is not None})
-            for key, cell in zip(
-                canonical_many(kind, list(map(cell_text, cells))), cells, strict=True
-            ):
-                if key in usual:
-                    found.setdefault(key, set()).add(cell)
-
-        def ask(start: str, joint: str, end: str, candidates: Sequence[object]) -> None:
-            for first in range(0, len(candidates), _AT_ONCE):
-                part = candidates[first : first + _AT_ONCE]
-                listed = [piece for number in range(len(part)) for piece in (joint, number)]
-                pieces = [f"SELECT {column} FROM {table} WHERE {start}", *listed[1:], end]
-                keep(reader.fetch(Statement(pieces, part)))
-
-        place = (relation.schema, relation.name)
-        probe = self._dialect.first_rows(f"SELECT 1 FROM {table}", 1, LARGE)
-        if place in self._large or reader.fetch(probe):
-            self._large.add(place)
-            ask(f"{column} IN (", ", ", ")", [each for key in usual for each in usual[key]])
+    def _candidates(
+        self, relation: Relation, field: Field, kind: str, keys: Collection[str]
+    ) -> Statement:
+        """Selects the cells that might spell one of `keys`."""
+        column = self._dialect.quote(field.name)
+        select = f"SELECT {column} FROM {relation.sql(self._dialect)}"
+        patterns = sorted({each for key in keys for each in _patterns(kind, key)})
+        if len(patterns) > _MOST_PATTERNS:
+            return Statement([select])
         text = f"CAST({column} AS {self._dialect.text_type})"
         like = f"{text if kind in _NUMBERS else f'LOWER({text})'} LIKE "
-        patterns = {each for key in usual.keys() - found.keys() for each in _patterns(kind, key)}
-        if len(patterns) <= _MOST_PATTERNS:
-            ask(like, f" OR {like}", "", sorted(patterns))
-        else:
-            reader.start(Statement([f"SELECT {column} FROM {table}"]))
-            while rows := reader.take(_SCAN_ROWS):
-                keep(rows)
-        return found
+        tests = [piece for number in range(len(patterns)) for piece in (f" OR {like}", number)]
+        return Statement([f"{select} WHERE {like}", *tests[1:]], patterns)
 
 
 def _usual(kind: str, key: str) -> Iterator[str]:

@@ -34,7 +34,11 @@ def call(node: exp.Expr, scope: Scope) -> Value:
         return _nullif(nodes, scope)
     if name == "iif" and len(nodes) == 3:
         return scope.value(exp.If(this=nodes[0], true=nodes[1], false=nodes[2]))
-    text, values, distinct = arguments(nodes, scope, name in TAKE_A_UNIT.get(walk.engine, ()))
+    if name == "count" and walk.engine == "postgres" and (row := _distinct_row(nodes)):
+        text, values, _ = arguments(row, scope)
+        text, distinct = f"DISTINCT ({text})", True
+    else:
+        text, values, distinct = arguments(nodes, scope, name in TAKE_A_UNIT.get(walk.engine, ()))
     if name == "sum" and walk.engine == "sqlite" and any(v.form >= Form.PLAIN for v in values):
         text += " + 0.0"  # A sum of integers fails on overflow, which would show a threshold.
     if walk.engine == "postgres" and name not in KEYWORDS and name in EFFECTS["postgres"]:
@@ -45,6 +49,14 @@ def call(node: exp.Expr, scope: Scope) -> Value:
         for value in values:
             uses.grouping(walk, value, "DISTINCT on")
     return applied(walk, name, effect, text, values)
+
+
+def _distinct_row(nodes: Sequence[exp.Expr]) -> list[exp.Expr]:
+    """The members of `DISTINCT (a, b)`, which tells rows apart as `GROUP BY a, b` does."""
+    match nodes:
+        case [exp.Distinct(expressions=[exp.Tuple() as row])]:
+            return row.expressions
+    return []
 
 
 def effect_of(node: exp.Expr, walk: Walk) -> Effect:

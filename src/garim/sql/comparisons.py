@@ -9,7 +9,7 @@ from garim.sql.literals import PARAMETERS, parameter, parameter_slot, string_in
 from garim.sql.refusals import NotUnderstood, only, unsupported
 from garim.sql.scope import Scope
 from garim.sql.values import Form, Value, computed, tested
-from garim.sql.walk import Slot
+from garim.sql.walk import Rows, Slot
 
 RANGES: dict[type[exp.Expr], str] = {
     exp.LT: "<",
@@ -32,6 +32,7 @@ PATTERNS: dict[type[exp.Expr], str] = {
 }
 _IN = frozenset({"this", "expressions", "query"})
 _BINARY = frozenset({"this", "expression", "negate"})
+_SPELLS_IN = ("IN", "= ANY", "<> ALL")
 _TIDY = ("lower", "upper")
 _DATES = (exp.DType.DATE, exp.DType.TIMESTAMP, exp.DType.DATETIME)
 
@@ -143,10 +144,12 @@ def _rows_compared(left: exp.Expr, right: exp.Expr, scope: Scope, symbol: str) -
 
 
 def _against_query(left: exp.Expr, query: exp.Expr, scope: Scope, symbol: str) -> Value:
+    rows = scope.rows(query)
+    if symbol in _SPELLS_IN and (found := _looked_up_in(left, rows, scope, symbol)):
+        return found
     row = [
         scope.value(each) for each in (left.expressions if isinstance(left, exp.Tuple) else [left])
     ]
-    rows = scope.rows(query)
     if len(row) != len(rows.outputs):
         raise NotUnderstood("a subquery returns another number of columns than it is compared with")
     others = [output.value.read_as("") for output in rows.outputs]
@@ -160,12 +163,27 @@ def _against_query(left: exp.Expr, query: exp.Expr, scope: Scope, symbol: str) -
     return verdict(f"{text} {symbol} ({rows.sql})", [*row, *others], permitted)
 
 
+def _looked_up_in(left: exp.Expr, rows: Rows, scope: Scope, symbol: str) -> Value | None:
+    """`'[token]' IN (SELECT protected ...)`, turned round: a token is a list of spellings."""
+    walk, given, column = scope.walk, _given(left, scope), rows.outputs[0].value
+    if given is None or (given.text is not None and not walk.setting.holds_token(given.text)):
+        return None
+    if walk.inside or len(rows.outputs) != 1 or column.form not in (Form.PLAIN, Form.WHOLE):
+        return None
+    alias = walk.new_name()
+    cell = column.read_as(f"{alias}.{column.sql}")
+    listed = _candidate(left, cell, scope)[0]
+    # A NULL cell stays NULL, so that NOT IN keeps its meaning.
+    test = f"CASE WHEN {cell.sql} IN ({listed.sql}) THEN 1 WHEN {cell.sql} IS NOT NULL THEN 0 END"
+    return verdict(f"1 {symbol} (SELECT {test} FROM ({rows.sql}) {alias})", [cell])
+
+
 def _quantified(left: exp.Expr, right: exp.Expr, scope: Scope, symbol: str) -> Value:
     quantifier, inner = right.key.upper(), bare(right.this)
     if isinstance(inner, exp.Query):
         return _against_query(left, inner, scope, f"{symbol} {quantifier}")
     column = scope.value(left)
-    spells_in = (symbol, quantifier) in (("=", "ANY"), ("<>", "ALL"))
+    spells_in = f"{symbol} {quantifier}" in _SPELLS_IN
     if column.guards and spells_in and isinstance(inner, exp.Array):
         return _among(column, inner.expressions, scope, "IN" if symbol == "=" else "NOT IN")
     array = scope.value(inner)
@@ -179,10 +197,15 @@ def membership(node: exp.Expr, scope: Scope) -> Value:
     only(node, _IN)
     if query := node.args.get("query"):
         return _against_query(node.this, query, scope, "IN")
-    if node.expressions and (isinstance(node.this, exp.Tuple) or _given(node.this, scope)):
-        tests = [compared(node.this, each, scope) for each in node.expressions]
+    listed = node.expressions
+    if len(listed) == 1 and isinstance(listed[0], exp.Values):
+        only(listed[0], frozenset({"expressions"}))
+        rows = listed[0].expressions
+        listed = [row.expressions[0] if len(row.expressions) == 1 else row for row in rows]
+    if listed and (isinstance(node.this, exp.Tuple) or _given(node.this, scope)):
+        tests = [compared(node.this, each, scope) for each in listed]
         return computed(f"({' OR '.join(test.sql for test in tests)})", tests)
-    return _among(scope.value(node.this), node.expressions, scope, "IN")
+    return _among(scope.value(node.this), listed, scope, "IN")
 
 
 def _among(column: Value, nodes: Sequence[exp.Expr], scope: Scope, symbol: str) -> Value:

@@ -34,12 +34,12 @@ class Dialect:
         national = "N" if self.name == "tsql" and not text.isascii() else ""
         return national + "'" + text.replace("'", "''") + "'"
 
-    def first_rows(self, select: str, count: int, skip: int = 0) -> str:
+    def first_rows(self, select: str, count: int) -> str:
         """`select`, which has no ORDER BY, cut to `count` rows."""
         if self.name in ("tsql", "oracle"):
             order = " ORDER BY (SELECT NULL)" if self.name == "tsql" else ""
-            return f"{select}{order} OFFSET {skip} ROWS FETCH NEXT {count} ROWS ONLY"
-        return f"{select} LIMIT {count} OFFSET {skip}"
+            return f"{select}{order} OFFSET 0 ROWS FETCH NEXT {count} ROWS ONLY"
+        return f"{select} LIMIT {count}"
 
 
 # Backquotes, because SQLite reads an unknown name in double quotes as a string.

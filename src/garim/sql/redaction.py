@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Sequence
+from itertools import zip_longest
 
 from sqlglot.tokenizer_core import Token, TokenType
 
@@ -11,17 +12,22 @@ _LONG_NUMBER = re.compile(r"\w{6}")
 
 
 def redacted(
-    text: str, tokens: Sequence[Token], personal: Container[object], is_known: Callable[[str], bool]
+    text: str,
+    tokens: Sequence[Token],
+    personal: Container[object],
+    is_known: Callable[[str], bool],
+    understood: bool = True,
 ) -> str:
     """Still SQL, with no comment, and with `'?'`, `0` or `"?"` for what might be personal.
 
     That is any string but a separator or a date format, a long number, a literal that starts at
     a place in `personal`, and a name that might be a value: one that is quoted or not in ASCII,
-    unless `is_known` finds it in the schema.
+    unless `is_known` finds it in the schema. In a query that was not `understood`, so is any
+    other unknown word but a function or a letter: it may be a value that lost its quotes.
     """
     pieces: list[str] = []
     end = 0
-    for token in tokens:
+    for token, following in zip_longest(tokens, tokens[1:]):
         written = text[token.start : token.end + 1]
         if token.token_type in _STRINGS:
             if token.start in personal or not _HARMLESS.fullmatch(token.text):
@@ -35,6 +41,10 @@ def redacted(
             if not is_known(token.text):
                 quoted = token.token_type is TokenType.IDENTIFIER
                 written = f"{written[0]}?{written[-1]}" if quoted else "_"
+        elif token.token_type is TokenType.VAR and not understood:
+            called = following is not None and following.token_type is TokenType.L_PAREN
+            if len(written) > 1 and not called and not is_known(written):
+                written = "_"
         elif not written.isidentifier():
             # A keyword of several words may have a comment between them.
             written = token.text

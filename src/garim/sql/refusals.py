@@ -8,7 +8,9 @@ from sqlglot import exp
 
 from garim.errors import QueryRefused
 
-_PLAIN_NAME = re.compile(r"[a-z_][a-z_0-9]{0,62}|[A-Z_][A-Z_0-9]{0,62}|(?:[A-Za-z][a-z]+){2,6}")
+_PLAIN_NAME = re.compile(
+    r"[a-z_][a-z_0-9]{0,62}|[A-Z_][A-Z_0-9]{0,62}|[A-Za-z][a-z]+(?:[A-Z][a-z]+){1,5}"
+)
 
 
 class NotUnderstood(QueryRefused):

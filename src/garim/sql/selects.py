@@ -242,7 +242,7 @@ def ordered_and_cut(
 
 def _amount(node: exp.Expr, scope: Scope) -> str:
     if isinstance(node, exp.Var) and node.name.upper() == "ALL":
-        return "ALL"
+        return "-1" if scope.walk.engine == "sqlite" else "ALL"
     value = scope.value(node)
     if value.form > Form.TESTED:
         uses.permit(scope.walk, value, "a row count computed from a column")

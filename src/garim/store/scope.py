@@ -3,7 +3,7 @@
 import threading
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
@@ -95,12 +95,15 @@ class Scope:
             recent |= committed
         return numbers
 
-    def issue_fresh(self, values: Sequence[str], needs: Collection[str]) -> range:
-        """Give each value a derived token of its own, even where values are equal."""
-        prefix = f"{','.join(sorted(needs))}\0"
+    def issue_fresh(self, values: Sequence[str], needs: Sequence[frozenset[str]]) -> range:
+        """Give each value a derived token of its own, even where values are equal.
+
+        `needs` holds, for each value, the kinds that a reader must have the right to.
+        """
+        prefixes = {kinds: f"{','.join(sorted(kinds))}\0" for kinds in set(needs)}
+        plains = [prefixes[kinds] + value for kinds, value in zip(needs, values, strict=True)]
         with self._vault.database.write(durable=False) as transaction:
             series = self._locked_series(transaction, [DERIVED.name])[DERIVED.name]
-            plains = [prefix + value for value in values]
             numbers = self._vault.append(transaction, series, plains, repeat(None), True)
             runs = _runs(DERIVED.name, numbers)
             self._record(transaction, runs)

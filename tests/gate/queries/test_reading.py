@@ -389,3 +389,33 @@ def test_tables_are_described_by_business_name_and_remembered(engine, open_gate)
     assert sql.describe("crm", "v").columns.rows[1][3:5] == ("token", "phone")
     assert {"contract", "customer.grade"} <= sql.shown_names()
     assert gate.session("mina", "two").sql.shown_names() == set()
+
+
+def test_a_description_is_one_audit_row(sqlite, open_gate):
+    gate = open_gate(sqlite.shared())
+    gate.session("mina").sql.describe("crm", "customer")
+    [read] = audit(gate)
+    assert (read.path, read.counts) == ("schema", {"person": 3, "phone": 3})
+
+
+def test_a_value_that_lost_its_quotes_reaches_neither_the_audit_nor_the_error(sqlite, open_gate):
+    gate = open_gate(sqlite.shared())
+    for value in ("Haneul", "Haneul.Kim@example.org"):
+        with pytest.raises(QueryRefused) as refusal:
+            gate.session("mina").query(
+                "crm", f"select max(id) from customer c where name = {value}"
+            )
+        assert "Haneul" not in str(refusal.value)
+    assert [row.detail["sql"].partition(" = ") for row in audit(gate)] == [
+        ("select max(id) from customer c where name", " = ", hidden) for hidden in ("_", "_._@_._")
+    ]
+
+
+def test_an_offset_with_no_limit_and_a_count_of_distinct_rows_are_answered(engine, open_gate):
+    sql = {
+        "sqlite": "select id from customer order by id limit -1 offset 3",
+        "postgresql": "select count(distinct (name, phone)) from customer",
+        "mysql": "select count(distinct name, phone) from customer",
+    }[engine.name]
+    session = open_gate(engine.shared()).session("mina")
+    assert session.query("crm", sql).rows == engine.direct(engine.shared(), sql)

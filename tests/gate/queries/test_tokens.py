@@ -5,8 +5,10 @@ import unicodedata
 
 import pytest
 
-from garim import QueryRefused, UnknownToken
-from garim.sources import spellings
+from garim import QueryFailed, QueryRefused, UnknownToken
+from garim.sources.database import Reader
+from garim.sources.failures import TIME_LIMIT
+from tests.gate.queries.conftest import SCRIPT
 
 SPELLED = """
 CREATE TABLE customer (id int, name text, phone varchar(40), email text, birth date, birth8 char(8));
@@ -51,12 +53,50 @@ def test_a_token_that_is_in_no_row_matches_none_and_excludes_none(engine, open_g
     assert ids(session, f"birth not in ('{birth}')") == [1, 2, 3]
 
 
-def test_a_large_table_is_asked_for_the_usual_spellings_first(engine, open_gate, monkeypatch):
-    monkeypatch.setattr(spellings, "LARGE", 2)
-    session = open_gate(engine.shared(SPELLED), rules=RULES).session("mina")
+def test_an_unusual_spelling_is_found_beside_a_usual_one_in_a_large_table(sqlite, open_gate):
+    count = "with recursive n(i) as (select 6 union all select i + 1 from n where i < 210000)"
+    url = sqlite.create(f"{SPELLED} {count} insert into customer (id) select i from n")
+    session = open_gate(url, rules=RULES).session("mina")
+    assert ids(session, f"phone = '{session.mask('010.7391.8264').text}'") == [1, 2, 3]
+
+
+def test_a_connection_can_ask_for_the_usual_spellings_alone(engine, open_gate):
+    session = open_gate(engine.shared(SPELLED), rules=RULES, spellings="usual").session("mina")
     assert ids(session, f"phone = '{session.mask('010.7391.8264').text}'") == [1, 2]
     birth = session.query("crm", "select birth8 from customer where id = 1").rows[0][0]
     assert ids(session, f"birth = '{birth}'") == [1]
+
+
+def test_a_scan_that_runs_out_of_time_names_the_mend(sqlite, open_gate, monkeypatch):
+    session = open_gate(sqlite.shared(SPELLED), rules=RULES).session("mina")
+
+    def too_slow(reader, count):
+        raise QueryFailed(TIME_LIMIT)
+
+    monkeypatch.setattr(Reader, "take", too_slow)
+    with pytest.raises(QueryFailed, match="spellings: usual"):
+        ids(session, f"phone = '{session.mask('010.7391.8264').text}'")
+
+
+def test_a_token_is_looked_up_in_a_subquery_or_in_values(engine, open_gate):
+    session = open_gate(engine.shared(SPELLED), rules=RULES).session("mina")
+    phone, email = (session.mask(each).text for each in ("010.7391.8264", "no@example.com"))
+    for condition, found in {
+        f"'{phone}' in (select phone from customer where id = 3)": [1],
+        f"'{phone}' in (select phone from customer where id = 4)": [],
+        f"'{phone}' not in (select trim(phone) from customer where id > 3)": [1],
+        f"'{email}' not in (select email from customer where id < 4)": [1],
+        f"'{email}' not in (select email from customer)": [],
+    }.items():
+        assert ids(session, f"id = 1 and {condition}") == found
+    if engine.name != "mysql":  # There, VALUES( starts a function.
+        assert ids(session, f"phone in (values ('{phone}'), ('x'))") == [1, 2, 3]
+        assert ids(session, f"(id, phone) in (values (1, '{phone}'), (2, 'x'))") == [1]
+    sql = "select count(*) from customer where :p in (select phone from customer)"
+    assert session.sql.query("crm", sql, arguments={"p": phone}).rows == [(5,)]
+    for other in ("id", "substr(phone, 1, 3)"):
+        with pytest.raises(QueryRefused):
+            ids(session, f"'{phone}' in (select {other} from customer)")
 
 
 def test_many_tokens_at_once_are_found_in_every_spelling(engine, open_gate):
@@ -145,3 +185,12 @@ def test_a_token_of_another_kind_is_refused(sqlite, open_gate):
     token = session.query("crm", "select phone from customer").rows[0][0]
     with pytest.raises(QueryRefused, match="another kind"):
         ids(session, f"name = '{token}'")
+
+
+def test_a_computed_cell_needs_the_right_to_what_its_passed_text_holds(sqlite, open_gate):
+    url = sqlite.create(SCRIPT + "update customer set grade = '010-2345-6789' where id = 2")
+    session = open_gate(url).session("mina")
+    sql = "select name || ' ' || grade from customer order by id limit 2"
+    [(plain,), (with_phone,)] = session.query("crm", sql).rows
+    assert session.release(f"{plain} {with_phone}") == f"김하늘 A {with_phone}"
+    assert session.release(with_phone, viewer="boss") == "박도윤 010-2345-6789"

@@ -31,12 +31,18 @@ class Link:
         self.layer = Layer.of(f"connection:{name}", self.connection)
         self.catalogue = {folded(key): text for key, text in self.connection.catalogue.items()}
         self.database = Database(self.connection.url, self.connection.password_file)
-        self.spellings = Spellings(self.database, self.connection.timeout_seconds)
+        self.spellings = Spellings(
+            self.database, self.connection.timeout_seconds, self.connection.spellings == "any"
+        )
         self._snapshot: Snapshot | None = None
 
     def snapshot(self) -> "Snapshot":
         """The schema as last read. Whoever relies on it checks that it still holds."""
         return self._snapshot or self.reread()
+
+    def knows(self, name: str) -> bool:
+        """Whether the schema as last read has this name. The database is not asked."""
+        return self._snapshot is not None and self._snapshot.schema.knows(name)
 
     def reread(self) -> "Snapshot":
         schema, old = self.database.schema(self.connection.timeout_seconds), self._snapshot

@@ -1,7 +1,7 @@
 """What one caller can ask of the policy's databases."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from garim.columns.cells import cell_text
 from garim.columns.matching import folded
@@ -131,7 +131,8 @@ class Queries:
             for each in listed
         ]
         reading.remember(self.caller, [relation.name for relation in listed])
-        return self._about(link, ("table", "type", "business_name"), rows)
+        about = _about(Entrance(self.caller, "schema", action="read"), "table type business_name")
+        return about.admit(about.rows(rows), connection=link.name)
 
     def describe(self, connection: str, table: str) -> Description:
         """A table's columns, and a few of the caller's rows, masked."""
@@ -140,7 +141,6 @@ class Queries:
         relation = _relation(snapshot.schema, table)
         select = f"SELECT * FROM {relation.sql(snapshot.schema.dialect)}"
         request = Request(snapshot.schema.dialect.first_rows(select, SAMPLE_ROWS), path="schema")
-        sample = reading.read(self.caller, link, request, SAMPLE_ROWS)
         plan, rules = snapshot.plan(request.sql, (), False), snapshot.rules(())
         rows = []
         for field, column in zip(relation.fields, plan.columns, strict=True):
@@ -152,12 +152,13 @@ class Queries:
                 type = field.type if decision.mode == "pass" else field.type.partition("('")[0]
                 allowed = ", ".join(extra) or None
                 rows.append((field.name, type, business, decision.mode, decision.kind, allowed))
+        entrance = Entrance(self.caller, "schema", action="read")
+        about = _about(entrance, "column type business_name masking kind also_allowed")
+        masked = about.rows(rows)
+        sample = reading.read(self.caller, link, request, SAMPLE_ROWS, entrance)
         reading.remember(self.caller, [f"{relation.name}.{row[0]}" for row in rows])
-        names = ("column", "type", "business_name", "masking", "kind", "also_allowed")
-        columns = self._about(link, names, rows)
-        return Description(
-            snapshot.schema.label(relation), _business_name(link, relation), columns, sample
-        )
+        label = snapshot.schema.label(relation)
+        return Description(label, _business_name(link, relation), about.committed(masked), sample)
 
     def shown_names(self) -> set[str]:
         """The names that this conversation was shown: `table`, `table.column` or a bare column."""
@@ -220,12 +221,10 @@ class Queries:
             raise InputRefused(f"a query is text, not {type(sql).__name__}")
         return Request(sql, self._call_layer(rules), _named(arguments))
 
-    def _about(
-        self, link: Link, names: Sequence[str], rows: Sequence[tuple[Any, ...]]
-    ) -> MaskedTable:
-        entrance = Entrance(self.caller, "schema", action="read")
-        table = TableEntrance(entrance, [Column(name, ()) for name in names], RuleSet([]))
-        return table.admit(table.rows(rows), connection=link.name)
+
+def _about(entrance: Entrance, headings: str) -> TableEntrance:
+    """For a table that tells of the schema, and holds none of its cells."""
+    return TableEntrance(entrance, [Column(name, ()) for name in headings.split()], RuleSet([]))
 
 
 def _named(arguments: object) -> Mapping[str, object]:

@@ -89,9 +89,12 @@ def _start(
     return Started(snapshot, plan, given, binding, reader)
 
 
-def read(caller: Caller, link: Link, request: Request, max_rows: int) -> MaskedTable:
+def read(
+    caller: Caller, link: Link, request: Request, max_rows: int, entrance: Entrance | None = None
+) -> MaskedTable:
+    """What a given `entrance` has masked already is committed in the same audit row."""
     with _refusals_audited(caller, link, request):
-        entrance = Entrance(caller, request.path, action="read")
+        entrance = entrance or Entrance(caller, request.path, action="read")
         with started(caller, link, request, link.connection.timeout_seconds) as running:
             rows = running.reader.take(max_rows)
             truncated = bool(running.reader.take(1))
@@ -173,12 +176,8 @@ def _refusals_audited(caller: Caller, link: Link, request: Request) -> Iterator[
             detail["template"] = request.template
         with suppress(QueryRefused, QueryFailed):
             tokens = tokenize(request.sql, link.database.dialect)
-            knows = link.snapshot().schema.knows if isinstance(refusal, QueryRefused) else _nothing
-            detail["sql"] = redacted(request.sql, tokens, range(MAX_LENGTH), knows)
-            remember(caller, list(filter(knows, re.findall(r"\w+", str(refusal)))))
+            detail["sql"] = redacted(request.sql, tokens, range(MAX_LENGTH), link.knows, False)
+            if isinstance(refusal, QueryRefused):
+                remember(caller, list(filter(link.knows, re.findall(r"\w+", str(refusal)))))
         caller.record(request.path, "refused", **detail)
         raise
-
-
-def _nothing(name: str) -> bool:
-    return False
