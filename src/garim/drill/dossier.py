@@ -27,17 +27,28 @@ _SHORTEST = 6
 
 
 class Dossier:
-    """`values` are by kind. `everything` adds names that no dictionary holds."""
+    """`values` are by kind. `everything` adds names that no dictionary holds.
+
+    What the policy chooses not to look for is in neither, but in `unsought`, by the choice.
+    """
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self.values = {kind.name: usual(kind.name, FIRST_SERIAL) for kind in PERSONAL}
         self.values["person"] = CUSTOMER
+        self.without_example: list[str] = []
+        switched_off: dict[str, str] = {}
         for name, pattern in policy.patterns.items():
             example = example_of(pattern.regex) or ""
-            if sum(map(str.isalnum, example)) >= _SHORTEST:
-                self.values[name] = example
-        self.everything = self.values | _STRANGERS
+            if sum(map(str.isalnum, example)) < _SHORTEST:
+                self.without_example.append(name)
+            else:
+                (self.values if pattern.enabled else switched_off)[name] = example
+        self.everything = self.values | (_STRANGERS if policy.guess_names else {})
+        self.unsought = {
+            "the pattern is switched off": switched_off,
+            "guess_names is false": {} if policy.guess_names else _STRANGERS,
+        }
 
     def lines(self, values: Mapping[str, str]) -> list[str]:
         """Write each value, or its token, in a line of its own, and then the facts."""
@@ -53,17 +64,7 @@ class Dossier:
         return "\n".join(self.lines(values))
 
     @property
-    def unsought(self) -> dict[str, str]:
-        """What the policy chooses not to look for at the entrance, and where it says so."""
-        patterns = self._policy.patterns
-        off = {
-            name: "the pattern is switched off" for name in patterns if not patterns[name].enabled
-        }
-        guessed = () if self._policy.guess_names else _STRANGERS
-        return off | dict.fromkeys(guessed, "guess_names is false")
-
-    @property
     def known_on_sight(self) -> dict[str, str]:
         """The values that the exit finds in an answer although no token was issued for them."""
-        unseen = {"address", *self.unsought, *(() if self._policy.dictionaries else ["person"])}
+        unseen = {"address", *(() if self._policy.dictionaries else ["person"])}
         return {kind: value for kind, value in self.values.items() if kind not in unseen}

@@ -72,8 +72,7 @@ class Sandbox:
         self, check: Check, received: object, where: str, allowed: Mapping[str, str] | None = None
     ) -> None:
         """Judge what came of the dossier at the entrance."""
-        excused = {**self.dossier.unsought, **(allowed or {})}
-        check.search(self.sought(self.dossier.everything), received, where, allowed=excused)
+        check.search(self.sought(self.dossier.everything), received, where, allowed=allowed or {})
 
     def left(
         self,
@@ -81,13 +80,13 @@ class Sandbox:
         received: object,
         where: str,
         kinds: Collection[str],
-        unsought: Collection[str] = (),
+        exempt: Collection[str] = (),
     ) -> None:
         """Judge what came of the dossier's tokens at the exit: `kinds`, all and only.
 
-        Values that were `unsought` at the entrance have no token, and were judged there.
+        Values that were `exempt` at the entrance have no token, and were judged there.
         """
-        values = {k: value for k, value in self.dossier.values.items() if k not in unsought}
+        values = {k: value for k, value in self.dossier.values.items() if k not in exempt}
         found = check.search(self.sought(values), received, where, entitled=kinds)
         check.expect(values.keys() & kinds, found, where)
         self.facts_survived(check, received, where)

@@ -77,6 +77,9 @@ def sandbox_policy(
 ) -> dict[str, Any]:
     """Only listed sections are copied, so that no address, command or secret can come along."""
     written = policy.model_dump(mode="json", include=_KEPT, exclude_unset=True)
+    for tool in written.get("tools", {}).values():
+        for rule in tool.get("rules", ()):
+            rule["on_missing"] = "skip"  # Most of a stand-in's answers have no fields at all.
     everything = ["all", *(name for name, kind in policy.kinds.items() if kind.restricted)]
     scopes = [limit for mirror in mirrors for limit in mirror.row_scope.values()]
     attributes = {name: NO_ATTRIBUTE for limit in scopes for name in translation.parameters(limit)}

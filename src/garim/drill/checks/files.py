@@ -64,7 +64,7 @@ def _round_trip(box: Sandbox, check: Check, name: str, data: bytes) -> None:
     # Readers with the same rights get the same file.
     for reader in {reader.kinds: reader for reader in box.readers}.values():
         released = contents(rewritten(files.release, name, masked, reader.name))
-        box.left(check, released, reader.name, reader.kinds, unsought=dossier.unsought)
+        box.left(check, released, reader.name, reader.kinds)
     raw = contents(rewritten(box.session().files.release, name, data, NOBODY))
     check.search(box.sought(dossier.known_on_sight), raw, f"{NOBODY} from a file never masked")
     check.note(Verdict.PASS, "masked, then restored for each reader by their rights")

@@ -98,7 +98,7 @@ def _exchange(box: Sandbox, check: Check, model: Model, path: str, request: Json
         box.facts_survived(check, received, "the provider")
         if not path.endswith("embeddings"):
             text = "".join(_streamed(reply)) if request.get("stream") else reply
-            box.left(check, text, reader.name, reader.kinds, {*exempt, *box.dossier.unsought})
+            box.left(check, text, reader.name, reader.kinds, exempt)
 
 
 def _streamed(reply: str) -> Iterator[str]:

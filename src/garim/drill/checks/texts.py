@@ -18,7 +18,13 @@ def drill_typed_text(box: Sandbox) -> None:
         box.entered(check, model.prompts[0], "the model")
         box.facts_survived(check, model.prompts[0], "the model")
         check.note(Verdict.PASS, "every kind hidden; the date and the amount intact")
-    for name in sorted(box.policy.patterns.keys() - box.dossier.values.keys()):
+    for choice, values in box.dossier.unsought.items():
+        if values:
+            with box.report.check("typed text", ", ".join(values)) as check:
+                masked = box.session().mask(box.dossier.text(values))
+                allowed = dict.fromkeys(values, choice)
+                check.search(box.sought(values), masked.text, "the model", allowed=allowed)
+    for name in box.dossier.without_example:
         reason = "the drill could make no value for its regex that is long enough to search for"
         box.report.not_exercised("typed text", f"pattern {name}", reason)
 
