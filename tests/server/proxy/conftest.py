@@ -196,6 +196,11 @@ def streamed(request):
     return Api(request.param, True)
 
 
+@pytest.fixture(params=NAMES)
+def whole(request):
+    return Api(request.param, False)
+
+
 @pytest.fixture
 def chat():
     return Api("chat", False)

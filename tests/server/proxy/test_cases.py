@@ -68,9 +68,9 @@ def test_a_call_in_imported_history_is_masked(proxy, provider, chat):
     assert sent == '{"to": "[전화번호-1]"}'
 
 
-def test_every_imported_turn_is_masked(proxy, provider, api):
+def test_every_imported_turn_is_masked(proxy, provider, whole):
     turns = [user(f"번호 {PHONE}"), assistant(f"{PHONE} 맞나요?"), user("네, 01023456789")]
-    assert api.ask(proxy, turns).text == f"네, {PHONE}"
+    assert whole.ask(proxy, turns).text == f"네, {PHONE}"
     assert provider.everything.count("[전화번호-1]") == 3
     assert "2345" not in provider.everything
 
@@ -92,11 +92,11 @@ def test_instructions_are_masked(proxy, provider):
     assert response.instructions == f"주민번호 {RRN}"
 
 
-def test_one_value_in_text_and_in_structure_has_one_token(proxy, provider, api):
+def test_one_value_in_text_and_in_structure_has_one_token(proxy, provider, whole):
     provider.say(calls=[("find", {"id": 7})])
-    answer = api.ask(proxy, "조회")
+    answer = whole.ask(proxy, "조회")
     result = {"content": [{"type": "text", "text": RRN}], "structuredContent": {"rrn": RRN}}
-    api.ask(proxy, [user("조회"), *answer.history, *api.result(answer, json.dumps(result))])
+    whole.ask(proxy, [user("조회"), *answer.history, *whole.result(answer, json.dumps(result))])
     assert provider.everything.count("[주민번호-1]") == 2 and RRN not in provider.everything
 
 
@@ -127,9 +127,9 @@ def test_a_body_that_cannot_be_read_is_never_forwarded(start, provider):
     assert not provider.requests
 
 
-def test_two_customers_phones_restore_to_their_owners(proxy, provider, api):
+def test_two_customers_phones_restore_to_their_owners(proxy, provider, whole):
     provider.say("둘째 [전화번호-2], 첫째 [전화번호-1]")
-    answer = api.ask(proxy, [user(f"첫째 {PHONE}"), assistant("네"), user(f"둘째 {OTHER_PHONE}")])
+    answer = whole.ask(proxy, [user(f"첫째 {PHONE}"), assistant("네"), user(f"둘째 {OTHER_PHONE}")])
     assert answer.text == f"둘째 {OTHER_PHONE}, 첫째 {PHONE}"
 
 
@@ -148,12 +148,12 @@ def test_a_damaged_token_restores_and_a_bare_label_is_not_guessed(proxy, provide
     assert api.ask(proxy, PHONE).text == f"{PHONE} 또는 [전화번호]"
 
 
-def test_two_workers_send_the_same_bytes_and_a_new_turn_keeps_the_prefix(start, provider, api):
+def test_two_workers_send_the_same_bytes_and_a_new_turn_keeps_the_prefix(start, provider, whole):
     one, two = start(), start()
     turns = [user(f"김민수 고객님 {PHONE}"), assistant("네"), user(f"메일은 {EMAIL}")]
-    answer = api.ask(one, turns)
-    api.ask(two, turns)
-    api.ask(two, [*turns, *answer.history, user(f"그리고 {OTHER_PHONE}")])
+    answer = whole.ask(one, turns)
+    whole.ask(two, turns)
+    whole.ask(two, [*turns, *answer.history, user(f"그리고 {OTHER_PHONE}")])
     first, second, third = provider.requests
     assert first.body == second.body
     assert turns_of(third)[:-2] == turns_of(first)
@@ -192,11 +192,11 @@ def break_audit(proxy):
     store.close()
 
 
-def test_nothing_is_forwarded_when_the_audit_cannot_be_written(proxy, provider, api):
+def test_nothing_is_forwarded_when_the_audit_cannot_be_written(proxy, provider, whole):
     proxy.key("mina")
     break_audit(proxy)
     with pytest.raises(SDK_ERRORS, match="audit cannot be written") as caught:
-        api.ask(proxy, PHONE)
+        whole.ask(proxy, PHONE)
     assert caught.value.status_code == 503
     assert not provider.requests
 

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from tests.provider import BREAK, HANG
 from tests.server.proxy.conftest import (
     EMAIL,
+    NAMES,
     PHONE,
     PROVIDER_KEY,
     RRN,
@@ -82,11 +84,11 @@ def test_a_value_in_thinking_is_hidden_from_the_user_and_given_back_to_the_provi
     assert turns_of(provider.last)[1]["content"][0]["thinking"] == thinking
 
 
-def test_status_retry_after_and_a_checked_error_pass_through(proxy, provider, api):
+def test_status_retry_after_and_a_checked_error_pass_through(proxy, provider, whole):
     error = {"error": {"type": "rate_limit_error", "message": f"{PHONE} {PROVIDER_KEY} slow down"}}
     provider.raw(error, 429, {"Retry-After": "7", "Set-Cookie": "a=b", "x-request-id": "req_1"})
     with pytest.raises(SDK_ERRORS, match="slow down") as caught:
-        api.ask(proxy, "hi")
+        whole.ask(proxy, "hi")
     response = caught.value.response
     assert (response.status_code, response.headers["retry-after"]) == (429, "7")
     assert response.json()["error"]["type"] == "rate_limit_error"
@@ -166,3 +168,15 @@ def test_unknown_text_in_a_chat_stream_is_checked_across_chunks(proxy, provider)
     streamed = proxy.post("chat/completions", request, user="joon").text
     assert streamed.count("[이메일-1]") == 3
     assert "min" not in streamed and "example" not in streamed and "error" not in streamed
+
+
+def test_streams_at_once_each_get_their_own_values(proxy, provider):
+    def ask(number):
+        said = f"번호는 010-2345-{6000 + number}입니다. 확인하고 다시 연락드리겠습니다."
+        return Api(NAMES[number % 3], True).ask(proxy, said).text == said
+
+    proxy.key("mina")
+    with ThreadPoolExecutor(12) as clients:
+        assert all(clients.map(ask, range(24)))
+    assert "2345" not in provider.everything
+    assert sum(row.counts["phone"] for row in proxy.audit() if row.action == "restored") == 24

@@ -19,12 +19,13 @@ from tests.server.proxy.conftest import (
     turns_of,
     user,
 )
+from tests.servers import new_database
 
 PICTURE = "data:image/png;base64,iVBORw0KGgo="
 
 
-def test_the_providers_key_goes_up_and_nothing_of_the_clients_does(proxy, provider, api):
-    api.ask(proxy, "hi", conversation="ticket-77", extra_headers={"x-customer": PHONE})
+def test_the_providers_key_goes_up_and_nothing_of_the_clients_does(proxy, provider, whole):
+    whole.ask(proxy, "hi", conversation="ticket-77", extra_headers={"x-customer": PHONE})
     for secret in (proxy.key("mina"), "ticket-77", PHONE):
         assert secret not in provider.everything
     assert provider.everything.count(PROVIDER_KEY) == 1
@@ -65,16 +66,16 @@ def test_a_conversation_shares_tokens_with_the_library(proxy, provider, chat):
     assert chat.ask(proxy, masked, conversation="c2").text == masked
 
 
-def test_tokens_that_a_user_may_not_restore_stay_the_same_in_history(proxy, provider, api):
-    answer = api.ask(proxy, PHONE, user="joon")
-    api.ask(proxy, [user(PHONE), *answer.history, user("다시")], user="joon")
+def test_tokens_that_a_user_may_not_restore_stay_the_same_in_history(proxy, provider, whole):
+    answer = whole.ask(proxy, PHONE, user="joon")
+    whole.ask(proxy, [user(PHONE), *answer.history, user("다시")], user="joon")
     assert answer.text == "[전화번호-1]"
     assert json.dumps(provider.last.json, ensure_ascii=False).count("[전화번호-1]") == 2
 
 
-def test_unknown_fields_and_their_keys_are_masked(proxy, provider, api):
+def test_unknown_fields_and_their_keys_are_masked(proxy, provider, whole):
     extra = {"note": {EMAIL: [PHONE, {"고객명": "박하늘"}]}, f"k {PHONE}": 1, "top_k": 40}
-    api.ask(proxy, "hi", extra_body=extra)
+    whole.ask(proxy, "hi", extra_body=extra)
     sent = provider.last.json
     assert sent["note"] == {"[이메일-1]": ["[전화번호-1]", {"고객명": "[이름-1]"}]}
     assert (sent["k [전화번호-1]"], sent["top_k"]) == (1, 40)
@@ -108,18 +109,18 @@ def test_a_request_with_no_personal_data_arrives_as_it_was(start, provider):
     assert provider.last.json == request
 
 
-def test_a_growing_dictionary_leaves_history_and_reaches_new_text(start, provider, api, tmp_path):
+def test_a_growing_dictionary_leaves_history_and_reaches_new_text(start, provider, whole, tmp_path):
     names = tmp_path / "names.txt"
     names.write_text("김철수\n")
     proxy = start("guess_names: false\ndictionaries: {customers: {file: names.txt}}")
-    api.ask(proxy, "남궁가람 건")
+    whole.ask(proxy, "남궁가람 건")
     names.write_text("김철수\n남궁가람\n")
-    api.ask(proxy, [user("남궁가람 건"), assistant("네"), user("남궁가람 다시")])
+    whole.ask(proxy, [user("남궁가람 건"), assistant("네"), user("남궁가람 다시")])
     assert [turn["content"] for turn in turns_of(provider.last)[-3::2]] == [
         "남궁가람 건",
         "[이름-1] 다시",
     ]
-    api.ask(proxy, "남궁가람 건")
+    whole.ask(proxy, "남궁가람 건")
     assert turns_of(provider.last)[-1] == user("[이름-1] 건")
 
 
@@ -130,7 +131,7 @@ def test_a_new_pattern_reaches_history_at_once(start, provider, chat):
     assert turns_of(provider.last)[1] == user("[증권번호-1]")
 
 
-def test_only_new_text_is_scanned(start, provider, api):
+def test_only_new_text_is_scanned(start, provider, whole):
     class Watching:
         def __init__(self):
             self.texts = []
@@ -145,7 +146,7 @@ def test_only_new_text_is_scanned(start, provider, api):
         watching.texts.clear()
         provider.say(f"답 {number}")
         turns.append(user(f"질문 {number}: {PHONE}"))
-        turns += api.ask(proxy, turns).history
+        turns += whole.ask(proxy, turns).history
     assert watching.texts == ["답 1", f"질문 2: {PHONE}"]
 
 
@@ -182,6 +183,12 @@ UNCHECKABLE = [
     ("chat/completions", "logprobs", {"logprobs": True}),
     ("chat/completions", "hosted_tools", {"web_search_options": {}}),
     ("chat/completions", "remote_files", {"messages": part("file", file={"file_id": "file-1"})}),
+    (
+        "chat/completions",
+        "images",
+        {"messages": [{**user("x"), "images": ["iVBORw0KGg" + "A" * 30]}]},
+    ),
+    ("responses", "encoded_files", {"attachment": "JVBERi0" + "A" * 33}),
     ("responses", "images", {"input": part("input_image", image_url=PICTURE)}),
     ("responses", "hosted_tools", {"tools": [{"type": "web_search"}]}),
     ("responses", "hosted_tools", {"tools": [{"type": "shell"}]}),
@@ -254,6 +261,7 @@ def test_malformed_requests_and_other_paths_get_a_clear_refusal(proxy, provider)
         ("chat/completions", [], 400),
         ("chat/completions", {"messages": [user("hi")]}, 400),
         ("chat/completions", {"model": PHONE, "messages": [user("hi")]}, 400),
+        ("chat/completions", {"model": f"ft:gpt-4o:{PHONE}", "messages": [user("hi")]}, 400),
         ("chat/completions", {"model": "m", "messages": "hi"}, 400),
         ("chat/completions", {"model": "m", "messages": [user("hi")], "x": deep}, 400),
         ("chat/completions", {"model": "m", "messages": part(PHONE)}, 400),
@@ -265,3 +273,46 @@ def test_malformed_requests_and_other_paths_get_a_clear_refusal(proxy, provider)
         assert refusal.status_code == status, request
         assert refusal.json()["error"]["message"] and PHONE not in refusal.text
     assert not provider.requests
+
+
+def test_chats_that_begin_alike_share_no_later_value(proxy, provider, chat):
+    opening = [user("안녕"), assistant("네"), user("문의"), assistant("말씀하세요")]
+    chat.ask(proxy, opening[:1])
+    chat.ask(proxy, opening[:3], metadata={"by": EMAIL})
+    mine = [*opening, user(PHONE)]
+    chat.ask(proxy, mine)
+    for turns, expected in [
+        ([*mine, assistant("네"), user("번호는?")], f"{PHONE} [이메일-1]"),
+        ([*opening, user("번호는?")], "[전화번호-1] [이메일-1]"),
+    ]:
+        provider.say("[전화번호-1] [이메일-1]")
+        assert chat.ask(proxy, turns).text == expected
+
+
+def test_a_name_from_an_early_turn_is_hidden_where_it_later_stands_bare(start, provider, chat):
+    proxy, turns = start("guess_names: false"), []
+    for said in [json.dumps({"고객명": "박하늘"}), "둘", "셋", "박하늘 건은?"]:
+        provider.say("네")
+        turns += [user(said), *chat.ask(proxy, [*turns, user(said)]).history]
+    assert turns_of(provider.last)[-1] == user("[이름-1] 건은?")
+
+
+def test_replicas_on_postgresql_share_history(start, provider, postgresql_url):
+    api, store = Api("responses", True), f"store: {new_database(postgresql_url)}"
+    first = api.ask(start(store), PHONE, store=True)
+    turns = [user(PHONE), *first.history, user("[전화번호-1] 맞나요")]
+    assert api.ask(start(store), turns).text == f"{PHONE} 맞나요"
+    assert PHONE not in provider.everything
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        (["번호는 010-", "2345-", "6789입니다"], ["번호는 [전화번호-1]", "\u200b", "입니다"]),
+        (["to min", "su@example.com now"], ["to [이메일-1]", " now"]),
+        ([EMAIL, "Next", f" {PHONE}"], ["[이메일-1]", "Next", " [전화번호-1]"]),
+    ],
+)
+def test_a_value_cut_across_text_parts_is_masked(proxy, provider, chat, parts, expected):
+    chat.ask(proxy, [user([{"type": "text", "text": text} for text in parts])])
+    assert [part["text"] for part in turns_of(provider.last)[-1]["content"]] == expected

@@ -1,5 +1,6 @@
 """The endpoints that the proxy serves, one row each, and how a request falls into turns."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -73,6 +74,12 @@ _SETUP = (
 )
 """Fields that stand before the first message in the provider's prompt."""
 
+# How PNG, JPEG, GIF and WebP, and then PDF, ZIP and older Office files, begin in base64.
+_ENCODED = re.compile(
+    r'"(?:(?P<images>iVBORw0KGg|/9j/|R0lGOD|UklGR)|(?P<encoded_files>JVBERi0|UEsDB|0M8R4KGx))'
+    r"[A-Za-z0-9+/]{16}"
+)
+
 
 class Turn(NamedTuple):
     """What one request added: the model's last words, which are `spoken`, and what followed."""
@@ -89,7 +96,11 @@ def turns(endpoint: Endpoint, request: Json, found: Found) -> tuple[list[Turn], 
     ):
         raise InputRefused("messages must be a list of objects")
     try:
-        return _turns(endpoint, request, history, found)
+        divided = _turns(endpoint, request, history, found)
+        for place in found:
+            if place.use == "data" and (encoded := _ENCODED.search(place.text)):
+                found.require(str(encoded.lastgroup))
+        return divided
     except RecursionError:
         problem = "is nested too deeply"
     except (AttributeError, LookupError, TypeError):

@@ -20,7 +20,7 @@ _DATA_URL = re.compile(r"data:([^,;]*)[^,]*;base64,")
 class Place:
     """The string at `holder[key]`. For arguments, `name` is the tool; for text, the field."""
 
-    __slots__ = ("holder", "key", "name", "text", "use")
+    __slots__ = ("continues", "holder", "key", "name", "text", "use")
 
     def __init__(self, holder: Any, key: Any, use: Use, name: str = "") -> None:
         self.holder = holder
@@ -28,6 +28,8 @@ class Place:
         self.use = use
         self.name = name
         self.text: str = self._read()
+        self.continues = False
+        """Whether it is a message's text part that directly follows another."""
 
     def put(self, text: str) -> None:
         self.holder[self.key] = text

@@ -5,6 +5,7 @@ Whatever a table does not list is checked as data, so a field that an API adds i
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from itertools import pairwise
 from typing import Any
 
 from garim.errors import InputRefused
@@ -41,6 +42,7 @@ UNCHECKED = {
     "audio": "audio",
     "video": "video",
     "remote_files": "files that are given by id or by URL (send them inline)",
+    "encoded_files": "a file in base64 inside an unknown field (send it as a file part)",
     "token_ids": "token ids (send text; in LangChain, set check_embedding_ctx_length=False)",
     "logprobs": "logprobs, which spell the reply out again",
     "hosted_tools": "tools that the provider runs",
@@ -189,8 +191,11 @@ def typed(shapes: Mapping[str, Shape], default: str = "", other: Shape | None = 
     def shape(holder: Any, key: Any, found: Found) -> None:
         value = holder[key]
         if type(value) is list:
+            before = len(found)
             for index in range(len(value)):
                 shape(value, index, found)
+            if len(found) > before + 1:
+                _link_text_parts(value, found[before:])
         elif type(value) is dict:
             name = str(value.get("type") or default)
             chosen = by_type.get(name) or by_type.get(name.rstrip("_0123456789")) or other
@@ -209,6 +214,14 @@ def anything(holder: Any, key: Any, found: Found) -> None:
         code(holder, key, found)
     else:
         _ANYTHING(holder, key, found)
+
+
+def _link_text_parts(parts: list[Any], places: list[Place]) -> None:
+    positions = {id(part): index for index, part in enumerate(parts)}
+    texts = [place for place in places if place.key == "text" and id(place.holder) in positions]
+    for first, second in pairwise(texts):
+        adjacent = positions[id(second.holder)] == positions[id(first.holder)] + 1
+        second.continues = adjacent and first.use == second.use == "text"
 
 
 def _is_empty_of_text(value: object, depth: int = 0) -> bool:

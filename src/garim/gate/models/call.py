@@ -160,7 +160,7 @@ def _route(caller: Caller, endpoint: Endpoint, request: Json) -> Route:
         asked = request.pop("model", None) or next(usable, "")
         return route(models, may_use, str(asked), endpoint.api)
     asked = request.get("model")
-    if not isinstance(asked, str) or not (is_model_name(asked) or _spelled_out(models, asked)):
+    if not isinstance(asked, str) or not (_spelled_out(models, asked) or _is_clean(caller, asked)):
         raise InputRefused("model must be the name of a model")
     if any(request.get(key) for key in ("models", "fallbacks")):
         raise AccessDenied("a request names one model; fallbacks would go round the policy")
@@ -171,6 +171,12 @@ def _route(caller: Caller, endpoint: Endpoint, request: Json) -> Route:
 
 def _spelled_out(models: Mapping[str, Model], name: str) -> bool:
     return any(name in (entry, model.model) for entry, model in models.items())
+
+
+def _is_clean(caller: Caller, name: str) -> bool:
+    """The name goes to the provider unmasked. A long id in it may look like a secret."""
+    screens = caller.gate.screens
+    return is_model_name(name) and not screens.scanner(screens.kinds - {"secret"}).scan(name)
 
 
 def _written(value: Json) -> bytes:

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from garim.detect.scanner import Scanner
 from garim.formats.providers.endpoints import Turn
 from garim.formats.providers.places import InlineFile, Place
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.files import rewrite_file
 from garim.gate.models.history import replayed
+from garim.gate.models.junctions import rejoined
 from garim.gate.models.memory import Memory
 from garim.gate.models.texts import checked
 from garim.policy.models import Route
@@ -36,6 +38,11 @@ class _TextEntrance(Entrance):
     """While `signed`, leaves every token as it is. That gives no right to restore one."""
 
     signed = False
+
+    def finder(self) -> Scanner:
+        """Return what finds values, without issuing a token."""
+        known = self.caller.known.lexicons(self.kinds)
+        return self._scanner(self.kinds, True).with_detectors(*known, *self.screens.detectors)
 
     def _keeps(self, mention: Mention) -> bool:
         return self.signed or super()._keeps(mention)
@@ -101,6 +108,7 @@ class RequestEntrance:
 
     def _mask_texts(self, places: Sequence[Place]) -> Entrance:
         entrance = _TextEntrance(self._caller, PATH, typed=True, exempt=self._route.model.exempt)
+        self._rejoin(places, entrance)
         for entrance.signed in (False, True):
             if batch := [place for place in places if (place.use == "signed") == entrance.signed]:
                 texts = [self._texts[place] for place in batch]
@@ -111,6 +119,18 @@ class RequestEntrance:
                         added = self._mentioned(after) - self._mentioned(before)
                         self._tokens.setdefault(place, []).extend(added)
         return entrance
+
+    def _rejoin(self, places: Sequence[Place], entrance: _TextEntrance) -> None:
+        messages: list[list[Place]] = []
+        for place in places:
+            if place.continues:
+                messages[-1].append(place)
+            elif place.key == "text" and place.use == "text":
+                messages.append([place])
+        for parts in messages:
+            if len(parts) > 1:
+                texts = rejoined([self._texts[part] for part in parts], entrance.finder())
+                self._texts.update(zip(parts, texts, strict=True))
 
     def _mentioned(self, text: str) -> Counter[Token]:
         return Counter(mention.token for mention in self._syntax.find(text))

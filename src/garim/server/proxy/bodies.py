@@ -17,7 +17,9 @@ def read_request(body: bytes, encoding: str, max_mb: int) -> Json:
     elif encoding not in ("", "identity"):
         raise Refused(415, "the body's Content-Encoding is not read here; use gzip, or none")
     if (request := json_object(body.removeprefix(codecs.BOM_UTF8))) is None:
-        raise InputRefused("the body is not a JSON object in UTF-8")
+        raise InputRefused(
+            "the body is not a JSON object in UTF-8, or has a lone surrogate such as half an emoji"
+        )
     return request
 
 

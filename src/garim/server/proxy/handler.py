@@ -30,6 +30,9 @@ class Refused(GarimError):
         self.status = status
 
 
+_CLIENT_LEFT = 499
+"""Nobody receives it, but it keeps a hang-up from being counted as a failure."""
+
 _STATUSES: Mapping[type[Exception], int] = {
     UnknownModel: 404,
     UnknownId: 404,
@@ -60,6 +63,7 @@ class Handler(ABC):
             except asyncio.CancelledError:
                 if not leaving.done():
                     raise
+                await reply(send, _CLIENT_LEFT, b"")
             finally:
                 leaving.cancel()
             return

@@ -39,10 +39,10 @@ _STREAM_HEADERS = [
 
 
 class _Relay(Handler):
-    def __init__(self, gate: Gate, providers: Providers, endpoint: Endpoint) -> None:
+    def __init__(self, gate: Gate, providers: Providers, lane: Lane, endpoint: Endpoint) -> None:
         super().__init__(gate, providers)
         self.endpoint = endpoint
-        self.lane = gate.resource(Lane, lambda: Lane(gate))
+        self.lane = lane
         self._streams = 0
 
     def api(self, request: Request) -> Api:
@@ -82,8 +82,8 @@ class _Relay(Handler):
                     last = body
                 elif body:
                     await send({"type": "http.response.body", "body": body, "more_body": True})
-                    if stream.has_spoken and not stream.events.ended:
-                        await upstream.gather(self._gather_seconds())
+                if stream.has_spoken:
+                    await upstream.gather(self._gather_seconds())
             if not stream.events.ended:
                 raise ProviderError("the model's provider broke off its reply")
         except Exception as error:
@@ -115,8 +115,10 @@ class Post(_Relay):
 class Fetch(_Relay):
     """A request about something that the provider keeps."""
 
-    def __init__(self, gate: Gate, providers: Providers, endpoint: Endpoint, tail: str) -> None:
-        super().__init__(gate, providers, endpoint)
+    def __init__(
+        self, gate: Gate, providers: Providers, lane: Lane, endpoint: Endpoint, tail: str
+    ) -> None:
+        super().__init__(gate, providers, lane, endpoint)
         self._tail = tail
 
     async def answer(self, caller: Caller, request: Request, body: bytes, send: Send) -> None:
