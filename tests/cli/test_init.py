@@ -157,3 +157,25 @@ def test_policy_check_gives_the_line_and_a_rule_to_paste():
     assert "- {match: TB_CUST.HP_NO2, mode: token, kind: phone}" in said
     garim("policy", "check", "--strict", code=1)
     assert "kind: phone" in garim("policy", "suggest", "crm", "select HP_NO2 from TB_CUST").stdout
+
+
+def test_cells_that_python_or_orjson_cannot_hold_are_printed(postgresql_url):
+    url = new_database(
+        postgresql_url,
+        """create table t (valid_to date, doc jsonb, extra jsonb);
+        insert into t values ('infinity', '{"n": 123456789012345678901234567890}', '{"a": [true]}'),
+            ('2024-03-01', null, null)""",
+    )
+    rules = [{"match": "extra", "mode": "token"}]
+    policy = {
+        "roles": {"owner": {"reveal": "all"}},
+        "users": {getpass.getuser(): {"roles": ["owner"]}},
+        "connections": {"d": {"url": url, "unknown_column_action": "pass", "rules": rules}},
+    }
+    Path("garim.yaml").write_text(json.dumps(policy))
+    printed = garim("query", "d", "select * from t order by 1 desc", "--format", "json").stdout
+    assert json.loads(printed)["rows"] == [
+        ["infinity", {"n": 123456789012345678901234567890}, "[값-1]"],
+        ["2024-03-01", None, None],
+    ]
+    assert json.loads(garim("release", input="[값-1]").stdout) == {"a": [True]}

@@ -42,6 +42,12 @@ def rule(text):
         (rule("{match: '/(/', mode: full}"), 5, "not valid"),
         ("connections:\n  crm:\n    roles:\n    #  - boss\n", 3, "no role is listed"),
         ("language:\u00a0ko\nroles: {}", 2, "no-break"),
+        (
+            "connections: {crm: {url: 'sqlite:///a', templates: {card: {sql: select 1}}}}\n"
+            "assistants: {a: {record: {connection: crm, template: cart, allow: [id]}}}",
+            2,
+            "not among the templates of crm; did you mean card?",
+        ),
         ("- a", 1, "expected keys"),
     ],
 )

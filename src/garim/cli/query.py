@@ -84,7 +84,19 @@ def _json(value: object) -> str:
         exact = isinstance(cell, Decimal) and cell.is_finite()
         return orjson.Fragment(cell_text(cell)) if exact else cell_text(cell)
 
-    return orjson.dumps(value, other, orjson.OPT_PASSTHROUGH_DATETIME).decode()
+    try:
+        return orjson.dumps(value, other, orjson.OPT_PASSTHROUGH_DATETIME).decode()
+    except orjson.JSONEncodeError:
+        return orjson.dumps(_widened(value), other, orjson.OPT_PASSTHROUGH_DATETIME).decode()
+
+
+def _widened(value: object) -> object:
+    """A JSON cell may hold an integer of any length, and orjson writes only 64 bits."""
+    if isinstance(value, dict):
+        return {key: _widened(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_widened, value))
+    return Decimal(value) if type(value) is int else value
 
 
 def _text(cell: object) -> str:

@@ -1,6 +1,8 @@
 """What the modes that need no vault do to a column of cells."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 
 from garim.policy.rules import Rule
@@ -18,6 +20,9 @@ def cell_text(cell: object) -> str:
         return format(cell, "f")
     if isinstance(cell, bytes | bytearray | memoryview):
         return cell.hex()
+    if isinstance(cell, dict | list):
+        with suppress(TypeError, ValueError):  # JSON has no form for every key, or for a cycle.
+            return json.dumps(cell, ensure_ascii=False, default=cell_text)
     return str(cell)
 
 

@@ -4,9 +4,9 @@ from ipaddress import ip_address
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
-from garim.policy.fields import ConnectionName, Expanded, RoleName, Section, one_of
+from garim.policy.fields import ConnectionName, Expanded, RoleName, Section, defined, one_of
 
 
 def is_protected(url: str) -> bool:
@@ -93,6 +93,12 @@ class Record(Section):
     """A query template of the connection, which finds one row by what the user fills in."""
     allow: tuple[str, ...] = Field(min_length=1)
     person: str | None = None
+
+    @field_validator("template")
+    @classmethod
+    def _of_the_connection(cls, name: str, info: ValidationInfo) -> str:
+        connection = info.data.get("connection")
+        return defined(name, info, f"templates of {connection}") if connection else name
 
 
 class Assistant(Section):

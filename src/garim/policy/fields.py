@@ -43,21 +43,20 @@ def did_you_mean(name: str, choices: Collection[str]) -> str:
     return f"; did you mean {folded[close[0]]}?" if close else ""
 
 
+def defined(name: str, info: ValidationInfo, section: str, also: Collection[str] = ()) -> str:
+    """Return `name` if `section` defines it, or it is one of `also`."""
+    if not isinstance(info.context, Surroundings):
+        return name
+    known = [*info.context.names.get(section, ()), *also]
+    if name not in known:
+        mend = f"; use one of {', '.join(known)}" if known else f"; add it under {section}:"
+        raise ValueError(f'"{name}" is not among the {section}{did_you_mean(name, known) or mend}')
+    return name
+
+
 def one_of(section: str, *also: str) -> AfterValidator:
     """Require a name that the top-level `section` defines, or one of `also`."""
-
-    def check(name: str, info: ValidationInfo) -> str:
-        if not isinstance(info.context, Surroundings):
-            return name
-        known = [*info.context.names.get(section, ()), *also]
-        if name not in known:
-            mend = f"; use one of {', '.join(known)}" if known else f"; add it under {section}:"
-            raise ValueError(
-                f'"{name}" is not among the {section}{did_you_mean(name, known) or mend}'
-            )
-        return name
-
-    return AfterValidator(check)
+    return AfterValidator(lambda name, info: defined(name, info, section, also))
 
 
 def compile_regex(regex: str, *, ignore_case: bool = False) -> "re2._Regexp":

@@ -38,6 +38,11 @@ def parse_policy(text: str, file: Path, environment: Mapping[str, str]) -> Polic
     names = {
         key: list(map(str, value)) for key, value in document.items() if isinstance(value, dict)
     }
+    for name in names.get("connections", ()):
+        connection = document["connections"].get(name)
+        templates = connection.get("templates") if isinstance(connection, dict) else None
+        listed = templates if isinstance(templates, dict) else ()
+        names[f"templates of {name}"] = list(map(str, listed))
     return _validated(Policy, document, text, file, environment, names)
 
 

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, create_engine
+from sqlalchemy import URL, create_engine, event
 
 from garim.errors import PolicyError
 from garim.sources.sqlite_files import SqliteFile
@@ -50,6 +50,10 @@ def opener(url: URL, dialect: Dialect) -> tuple[Callable[[], Any], Callable[[], 
         connect_args=options[dialect.name],
         max_overflow=-1,
     )
+    if dialect.name == "postgres":
+        from garim.sources.postgresql_dates import read_every_date
+
+        event.listen(engine, "connect", read_every_date)
     return engine.raw_connection, engine.dispose
 
 
