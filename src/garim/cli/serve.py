@@ -1,5 +1,6 @@
 """`garim serve`."""
 
+import gc
 import signal
 import sys
 import tempfile
@@ -50,6 +51,7 @@ def serve(
         print(f"Garim is listening on {gate.address}", file=sys.stderr, flush=True)
         # Uvicorn raises the signal again once it has stopped, which would skip the clean-up.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        gc.freeze()  # What is loaded by now stays, and walking it would slow every full collection.
         server.run([listener])
         if not server.started:
             raise typer.Exit(1)
