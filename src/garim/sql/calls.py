@@ -48,7 +48,17 @@ def call(node: exp.Expr, scope: Scope) -> Value:
     if distinct:
         for value in values:
             uses.grouping(walk, value, "DISTINCT on")
+    if name == "sum" and _counts(nodes) and values[0].form is Form.TESTED:
+        return Value(text)
     return applied(walk, name, effect, text, values)
+
+
+def _counts(nodes: Sequence[exp.Expr]) -> bool:
+    """Whether a sum is of `CASE WHEN ... THEN 1 ELSE 0 END`, and so is a count."""
+    if len(nodes) != 1 or not isinstance(case := nodes[0], exp.Case):
+        return False
+    results = [case.args.get("default"), *(branch.args["true"] for branch in case.args["ifs"])]
+    return all(each is None or (each.is_int and each.name in ("0", "1")) for each in results)
 
 
 def _distinct_row(nodes: Sequence[exp.Expr]) -> list[exp.Expr]:

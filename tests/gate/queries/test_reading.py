@@ -419,3 +419,13 @@ def test_an_offset_with_no_limit_and_a_count_of_distinct_rows_are_answered(engin
     }[engine.name]
     session = open_gate(engine.shared()).session("mina")
     assert session.query("crm", sql).rows == engine.direct(engine.shared(), sql)
+
+
+def test_a_count_written_as_a_sum_passes(sqlite, open_gate):
+    session = open_gate(sqlite.shared()).session("mina")
+    sql = "select sum(case when {} then {} else 0 end) from customer"
+    assert session.query("crm", sql.format("phone <> ''", 1)).rows == [(3,)]
+    for test, result in (("phone <> ''", "length(phone)"), ("id = 1", "phone")):
+        assert session.query("crm", sql.format(test, result)).rows[0][0].startswith("[")
+    with pytest.raises(QueryRefused, match="step by step"):
+        session.query("crm", sql.format("phone like '010-7%'", 1))

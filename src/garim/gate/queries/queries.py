@@ -234,8 +234,8 @@ def _named(arguments: object) -> Mapping[str, object]:
 
 
 def _cap(link: Link, max_rows: int | None) -> int:
-    if max_rows is not None and max_rows < 1:
-        raise InputRefused("max_rows is at least 1")
+    if max_rows is not None and not (isinstance(max_rows, int) and max_rows >= 1):
+        raise InputRefused("max_rows is a whole number, at least 1")
     return min(link.connection.max_rows, max_rows or link.connection.max_rows)
 
 
