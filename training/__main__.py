@@ -13,7 +13,7 @@ from garim.detect.names.lookup import Lookup
 from garim.detect.names.network import WEIGHTS, Weights, unpack_table
 from training.corpus import build_corpus
 from training.fit import fit_judge, fit_sieve
-from training.ordinary import ordinary_words
+from training.ordinary import common_given_names, ordinary_words
 from training.sources import read_sources
 from training.table import build_table, sheets
 from training.traits import letter_traits, word_traits
@@ -65,7 +65,9 @@ def main() -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     save(weights, args.out / WEIGHTS.name)
     words = ordinary_words(args.data, sources)
-    (args.out / "ordinary_words.txt").write_text("\n".join(words) + "\n", "utf-8")
+    lists = {"ordinary_words": words, "given_names": common_given_names(sources, words)}
+    for name, listed in lists.items():
+        (args.out / f"{name}.txt").write_text("\n".join(listed) + "\n", "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Lists everyday words, which the dictionary matcher takes for names only on evidence."""
+"""Lists everyday words, which are names only on evidence, and given names, which need little."""
 
 from collections import Counter
 from pathlib import Path
@@ -41,3 +41,10 @@ def ordinary_words(data: Path, sources: Sources) -> list[str]:
     english = {word for word in sources.english_words if frequency.get(word, 0) > 4e-6}
     english = {word for word in english if len(word) <= 7} - set(_NAMES_FIRST.split())
     return sorted(_korean(data, sources) | english)
+
+
+def common_given_names(sources: Sources, ordinary: list[str]) -> list[str]:
+    """Return the two-syllable given names that many bear and that are no everyday word, sorted."""
+    young = {name for name, births in sources.births.items() if births >= 200}
+    old = {name for name, surnames in sources.elders.items() if surnames >= 6}
+    return sorted({name for name in young | old if len(name) == 2} - set(ordinary))

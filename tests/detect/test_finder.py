@@ -3,7 +3,7 @@
 import re
 
 from garim.detect.fold import fold
-from garim.detect.formatted import numbers, runs, spelled
+from garim.detect.formatted import numbers, runs, spelled, tables
 from garim.detect.formatted.cue import OUTLINE
 from garim.detect.formatted.finder import CUES, find_formatted
 from garim.detect.span import Span
@@ -13,6 +13,7 @@ READERS = {}
 for cue in CUES:
     for word in cue.words:
         READERS.setdefault(word, []).append(cue.read)
+OTHER_HEADINGS = tuple(tables.OTHER_HEADINGS)
 LENGTHS = sorted({len(word) for word in READERS})
 
 
@@ -36,9 +37,6 @@ def reference(original):
         if word in letters
         for hint in re.finditer(f"(?<={re.escape(word)})", letters)
     ]
-    for run in spelled.RUN.finditer(text):
-        if any(run.start() <= hint < run.end() for hint in hints):
-            spans += spelled.read_run(text, *run.span())
     for run in re.finditer(rb"[(+]?0[-0. ()/_*x\xc2\xb7]{4,}[0*x]", outline):
         taken = 0
         for start, end, _, _, sure, by_label in runs.readings(run[0]):
@@ -51,6 +49,11 @@ def reference(original):
                 if kind == "phone" and (extension := numbers.EXTENSION.match(outline, end)):
                     end = extension.end()
                 spans.append(Span(len(data[:start].decode()), len(data[:end].decode()), kind))
+    headings = [n for n in range(len(text)) if letters.startswith(OTHER_HEADINGS, n)]
+    spans = tables.without_other_numbers(text, headings, spans)
+    for run in spelled.RUN.finditer(text):
+        if any(run.start() <= hint < run.end() for hint in hints):
+            spans += spelled.read_run(text, *run.span())
     return folded.unfold(spans)
 
 

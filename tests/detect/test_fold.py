@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from garim.detect.fold import fold, whole_letters
+from garim.detect.fold import fold, may_hold_hangul, whole_letters
 from garim.detect.span import Span
 
 NFD = unicodedata.normalize("NFD", "김민수 José")
@@ -24,6 +24,12 @@ NFD = unicodedata.normalize("NFD", "김민수 José")
 )
 def test_odd_spellings_become_plain(text, plain):
     assert fold(text).text == plain
+
+
+def test_a_text_with_a_syllable_is_never_ruled_out():
+    for filler in ("", "é " * 5000):
+        assert all(may_hold_hangul(filler + syllable) for syllable in "가나쿠힣")
+    assert not may_hold_hangul("é " * 5000)
 
 
 def test_a_span_returns_to_the_original_without_the_invisible_characters_round_it():

@@ -125,3 +125,21 @@ def test_finding_formatted_values_loads_nothing_heavy():
         "detect('010-2345-6789', FORMATTED); print({'numpy', 'pydantic', 're2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "dates"),
+    [
+        ("최민호(1988.12.03, 서울) 외 2명", ["1988.12.03"]),
+        ("최민호（１９８８.12.03）", ["１９８８.12.03"]),
+        ("자녀 김도윤(2018.05.06), 이민정 님(850302)", ["2018.05.06", "850302"]),
+        ("박서준(M/1988-12-16)\n김민수 1964.11.21 010-3333-4444", ["1988-12-16", "1964.11.21"]),
+        ("임수정(2024.03.02), 한지민(2013.12.31.) 퇴사, 박민호(2015.01.05~2019.12.31)", []),
+        ("김현수(20190342), 설립(1988.12.03), 김민수 1998.03.02 입사", []),
+    ],
+)
+def test_an_old_date_beside_a_name_is_a_birthdate(text, dates):
+    spans = Scanner().scan(text)
+    assert [text[start:end] for start, end, kind in spans if kind == "birthdate"] == dates
+    assert Scanner().scan_many(["", text]) == {1: spans}
+    assert {span.kind for span in Scanner({"person"}).scan(text)} == {"person"}

@@ -62,6 +62,7 @@ _SHRINKS = re.compile(
 )
 _ODD_PAGES = {ord(char) >> 8 for char in _ODD_BASIC} - {0} | set(range(0xD8, 0xE0))
 _IS_ODD_PAGE = bytes(page in _ODD_PAGES for page in range(256))
+_LONG = 4096
 _OPEN_SYLLABLE = re.compile(f"[{_LEADS}][{_VOWELS}]?\\Z")
 
 
@@ -104,6 +105,14 @@ def fold(text: str) -> Folded:
     return Folded(plain, text) if len(swaps) == len(found) else _shrink(plain, text)
 
 
+def may_hold_hangul(text: str) -> bool:
+    """Rule out, for far less than one search costs, a text with no Korean syllable."""
+    if len(text) < _LONG:
+        return not text.isascii()
+    data = text.encode("utf-8", "replace")
+    return any(opening in data for opening in range(0xEA, 0xEE))
+
+
 def whole_letters(text: str) -> str:
     """Return `text` without a last decomposed syllable that more text could still change."""
     last = _OPEN_SYLLABLE.search(text, max(0, len(text) - 2))
@@ -112,7 +121,7 @@ def whole_letters(text: str) -> str:
 
 def _suspects(text: str) -> str:
     """Return a text with the same odd characters. A long one is sifted by high byte first."""
-    if len(text) < 4096:
+    if len(text) < _LONG:
         return text
     units = text.encode("utf-16-le", "surrogatepass")
     pages = units[1::2].translate(_IS_ODD_PAGE)

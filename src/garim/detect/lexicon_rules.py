@@ -5,8 +5,6 @@ A rule looks at most `LEFT` characters before the value and `RIGHT` after it.
 
 import re
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 
 from garim.detect.lazy import lazy
 from garim.detect.names.grammar import (
@@ -18,6 +16,7 @@ from garim.detect.names.grammar import (
     title_of,
     words,
 )
+from garim.detect.names.word_lists import ordinary_words
 
 Rule = Callable[[str, int, int], bool]
 
@@ -46,13 +45,6 @@ _AFTER = lazy(
 )
 _NEXT_LATIN_WORD = lazy(" ([A-Za-z]*)")
 _ROUND_NUMBER = lazy(r"(?:19|20)[0-9]{2}|[0-9]{1,2}0{2,4}")
-
-
-@cache
-def _ordinary() -> frozenset[str]:
-    """Return the everyday words. The file is read when a rule first has a doubt."""
-    path = Path(__file__).parent / "names" / "weights" / "ordinary_words.txt"
-    return words(path.read_text("utf-8"))
 
 
 def is_hangul(char: str) -> bool:
@@ -118,7 +110,7 @@ def _calls_a_person(word: str) -> bool:
 
 def _reads_as_words(text: str, start: int, end: int) -> bool:
     """Say whether a name glued to more syllables is better read as everyday words: 정산 + 서류."""
-    ordinary, name = _ordinary(), text[start:end]
+    ordinary, name = ordinary_words(), text[start:end]
     if not ordinary.isdisjoint((name, text[start : end + 1], text[max(start - 1, 0) : end])):
         return True
     if name[:-1] in ordinary and (
@@ -148,8 +140,8 @@ def short_korean_name(text: str, start: int, end: int) -> bool:
     if not _attaches(rest):
         return False
     if start and is_hangul(text[start - 1]) and not _follows_role(text, start):
-        return rest[:1] in ("님", "씨") and text[start:end] not in _ordinary()
-    everyday = text[start:end] in _ordinary() or text[start:end] + rest in _ordinary()
+        return rest[:1] in ("님", "씨") and text[start:end] not in ordinary_words()
+    everyday = text[start:end] in ordinary_words() or text[start:end] + rest in ordinary_words()
     return not everyday or introduced(text, start, end)
 
 
@@ -172,7 +164,7 @@ def spaced_korean_name(text: str, start: int, end: int) -> bool:
     """`김 민수` or `김 민 수`, but not `이 정도`."""
     if (start and is_hangul(text[start - 1])) or not _attaches(_run(text, end, end + RIGHT)):
         return False
-    return text[start + 2 : end] not in _ordinary() or introduced(text, start, end)
+    return text[start + 2 : end] not in ordinary_words() or introduced(text, start, end)
 
 
 def latin_name(text: str, start: int, end: int) -> bool:
@@ -185,7 +177,7 @@ def latin_word_name(text: str, start: int, end: int) -> bool:
     word = text[start:end]
     if not latin_name(text, start, end):
         return False
-    if len(word) > 2 and word.lower() not in _ordinary():
+    if len(word) > 2 and word.lower() not in ordinary_words():
         return True
     if not word[0].isupper():
         return False
@@ -230,7 +222,7 @@ def rule_for(kind: str, key: str, *, crowded: bool = False) -> Rule | None:
             if key[1] == " ":
                 return spaced_korean_name
             if crowded:
-                doubtful = len(key) == 2 or key in _ordinary() or key in NAME_LABELS
+                doubtful = len(key) == 2 or key in ordinary_words() or key in NAME_LABELS
                 return introduced_korean_name if doubtful else crowded_korean_name
             return short_korean_name if len(key) == 2 else long_korean_name
         if _is_latin(key[0]):

@@ -154,8 +154,24 @@ def _finders(kinds: frozenset[str]) -> list[_Finder]:
         def names_in_each(texts: Sequence[str]) -> Iterable[tuple[int, Span]]:
             return ((n, span) for n, spans in find_names_in_each(texts).items() for span in spans)
 
-        finders.append(_Finder(find_names, names_in_each))
+        names = _Finder(find_names, names_in_each)
+        finders.append(_with_birthdates(names) if "birthdate" in kinds else names)
     return finders
+
+
+def _with_birthdates(names: _Finder) -> _Finder:
+    """A name is the only label of the date in `김민수(1988.12.03)`."""
+    from garim.detect.formatted.birthdates import after_name
+
+    def find(text: str) -> list[Span]:
+        spans = names.find(text)
+        return spans + [date for name in spans for date in after_name(text, name.end)]
+
+    def find_in_each(texts: Sequence[str]) -> Iterable[tuple[int, Span]]:
+        for n, name in names.find_in_each(texts):
+            yield from ((n, span) for span in (name, *after_name(texts[n], name.end)))
+
+    return _Finder(find, find_in_each)
 
 
 @lru_cache(maxsize=64)

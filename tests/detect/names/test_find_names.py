@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from garim.detect.names import find_names, find_names_in_each
+from garim.detect.names.assembly import completed
 from garim.detect.names.network import WEIGHTS
 from garim.detect.names.page import LONGEST
 
@@ -36,7 +37,20 @@ CASES = [
     "참석자: ⟦노태문⟧, ⟦하정우⟧, ⟦정해인⟧",
     "감사합니다.\n인사팀 ⟦한지민⟧ 드림",
     "😀 ⟦김\u200b민수⟧ 님 𠀀 \ud800 담당 ⟦이서연⟧",
+    # A label, a heading or a list gives away even an everyday word.
+    "성명: ⟦이상⟧  생년월일: 1978. 3. 9.",
+    "제 이름은 ⟦정의⟧입니다. 성명(한글) ⟦문화⟧ (한자)",
+    "상담사: 성함 말씀해 주시겠어요?\n고객: 네 ⟦정성⟧이요.",
+    "성명\t부서\n⟦정산⟧\t재무\n⟦오만⟧\t총무\n합계\t2",
+    "| 이름 | 관계 |\n|---|---|\n| ⟦이슬⟧ | 본인 |\n| 공란 | - |",
+    "참석: ⟦정우⟧, ⟦혜린⟧, ⟦태민⟧, ⟦수아⟧, 기획",
+    # Common given names in a chat.
+    "⟦수빈⟧: 내일 몇 시?\n⟦태호⟧: 3시\n장소: 미정",
+    "ㅇㅋ ⟦민지⟧한테도 말해둘게",
     # Not names.
+    "성명: 미상 / 예금주: 본인 / 이름: 공란 / 구성: 정상",
+    "이름,가격\n김치,3000\n양파,2000",
+    "봄이 오긴 오나봐\n봄이 왔어\n봄이 왔으면 좋겠어",
     "이상한 점은 정산서 기준으로 강남지점에서 조정했습니다",
     "무배당 한아름종합보험의 유사암 진단비와 해지환급금",
     "지점별 실적: 노원 12건, 하남 7건, 남양주 11건",
@@ -49,6 +63,7 @@ CASES = [
     "5 Jan 2026",
     "05-Jan-2026",
     "NaN",
+    *("max", "min", "lang", "sha", "jan", "lon", "Key"),
     "#DIV/0!",
     "Special cases aren't special enough.",
     "010-2345-6789",
@@ -96,6 +111,13 @@ def test_every_common_name_is_found(frame):
 def test_a_name_is_found_once_where_a_long_text_is_cut_into_pages(shift):
     case = "-" * (LONGEST + shift - 5) + " 담당자 ⟦John Smith⟧, ⟦김민수⟧ 과장 " + "-" * LONGEST
     assert marked(unmarked(case)) == case
+
+
+def test_a_doubtful_name_that_was_passed_over_at_most_of_its_places_is_a_word():
+    text = "권태기 왔나 권태기 이별 권태기 극복"
+    assert completed(text, [(0, 3, True)]) == []
+    assert len(completed(text, [(0, 3, False)])) == 3
+    assert len(completed(text[:13], [(0, 3, True)])) == 2
 
 
 def test_a_word_too_long_for_a_name_is_not_one():

@@ -6,6 +6,7 @@ A region or a district alone is not an address.
 import re
 
 from garim.detect.addresses.districts import FULL_NAMES, SHORT_NAMES
+from garim.detect.fold import may_hold_hangul
 from garim.detect.lazy import lazy
 from garim.detect.span import Span
 
@@ -36,6 +37,11 @@ _LOT = lazy(
     r"(?P<name>[가-힣]{1,12}[동로] ?\d가|[가-힣○]{1,14}?(?:\d{1,2}(?:[.·]\d)?)?[동리읍면])"
     rf" ?(?:산 ?)?{_NUMBER}(?![동호층])"
 )
+# After a province and a district, a place may end in other ways too: 명륜3가 12, 한옥마을 7.
+_OTHER_PLACE = lazy(
+    rf"[가-힣]{{2,10}}(?:\d{{1,3}}가|마을|(?<!분양|매매|전세|거래|공시|감정|평균|최고|최저|낙찰)가)"
+    rf" (?:지하 ?)?{_NUMBER}"
+)
 _UNIT = (
     r"(?:(?:제 ?)?(?:\d{1,4}|[A-Za-z]|[가나다라마바비씨]|에이) ?동(?![안의])"
     r"|(?:지하 ?|[Bb지])?\d{1,3} ?(?:층|F(?![A-Za-z]))"
@@ -50,10 +56,11 @@ _NAME = (
 _WORD_ENDS = r"(?![^에으로입이은는을를의과와가도까부인예\W\dA-Z])"
 _DETAIL = lazy(
     rf"(?:(?:,? {{0,2}}|-){_UNIT}"
-    rf"| ?\((?:[가-힣\d]{{1,8}}[동가리](?:[, ] ?[^()\n\0]{{1,30}})?"
+    rf"| ?\((?:[가-힣\d]{{1,8}}[동가리읍면](?:[, ] ?[^()\n\0]{{1,30}})?"
     rf"|[^()\n\0]{{0,20}}(?:{_BUILDING}|\d[호층])|우?\d{{5}})\)"
     rf"|,? (?:{_NAME} ){{1,3}}?{_UNIT}"
-    rf"|,? [가-힣]{{2,14}}\d{{1,4}}동 ?\d{{1,4}}호"
+    rf"|,? ?[가-힣]{{2,14}}\d{{1,4}}동 ?\d{{1,4}}호"
+    rf"|,? (?:{_NAME} ){{1,3}}\d\d?(?:차|단지) \d{{1,3}}-\d{{3,4}}(?![\d/-])"
     rf"|,? (?:{_NAME} )?{_LETTER}{{0,16}}{_BUILDING}{_WORD_ENDS}(?: ?\d\d?(?:차|단지))?"
     rf"|,? (?:(?=[가-힣]{{4}}){_NAME}(?<!번호) )?\d{{1,3}}[-/]\d{{3,4}}(?![\d/-])"
     r"|,? #\d{3,4}|, \d{3,4}(?= ?(?:[\r\n\0|\")]|\Z))"
@@ -86,7 +93,10 @@ _RESIDING = lazy(
 )
 _SENTENCE_GOES_ON = lazy(r" (?!입니|이에요|근처|인근|부근|앞|소재)[가-힣]")
 # In a form, a building whose name gives no sign of it fills the rest of the field.
-_REST_OF_FIELD = lazy(rf"(?:,? (?=[가-힣A-Z]){_NAME}){{1,2}}(?<![경료정인])(?= ?[\r\n|\"])")
+_REST_OF_FIELD = lazy(
+    rf"(?:,? (?=[가-힣A-Z]){_NAME}){{1,2}}(?<![경료정인])(?= ?[\r\n|\"])"
+    rf"|,? (?=[가-힣]{{4}}){_NAME}(?<!번호) \d{{3,4}}(?= ?(?:[\r\n\0|\"]|\Z))"
+)
 _POSTCODE = lazy(r"[(\[](?:우 ?)?(?:\d{5}|\d{3}-\d{3})[)\]] ?\Z|(?<![\d,.-])0\d{4} \Z")
 _WORD_START = lazy(
     r"(?<![가-힣○\d])[가-힣○]|(?<=\d)(?![가동로길번리]|대로)[가-힣]|(?<= )\d(?=\d?[.·]\d\d?대?로)"
@@ -95,17 +105,18 @@ _WORD_START = lazy(
 _WORD_BEFORE = lazy(r" {1,2},?([가-힣\d]{0,11}[가-힣])")
 _ANCHOR = lazy(
     r"[0-9](?<![0-9]{2})(?:(?<=[로길동리가읍면산하].)|(?<=[로길동리가읍면산하] .)"
-    r"|(?<!제.)\d{2,3} ?호)"
+    r"|(?<=마을 .)|(?<!제.)\d{2,3} ?호)"
 )
 _TOWN_WITHOUT_NUMBER = lazy(
     r"[구군시] [가-힣]{1,8}\d?[동읍면리로길](?: [가-힣]{1,4}리)?(?![^에으입이\W]| ?\d)"
 )
-_REACH = 26
+_SPACED = lazy(r"[-가-힣\d](?: [-가-힣\d](?![가-힣\d]))*")
+_REACH, _SPACED_REACH = 26, 60
 
 
 def find_korean(text: str) -> list[Span]:
     """Return the Korean addresses in folded text."""
-    if text.isascii():
+    if not may_hold_hangul(text):
         return []
     spans = []
     done = 0
@@ -129,6 +140,12 @@ def _around(text: str, digit: int, done: int) -> Span | None:
             core = form.match(text, start)
             if core and core.end() > digit and (span := _judged(text, core)):
                 return span
+        if core := _OTHER_PLACE.match(text, start):
+            opening, places = _with_places(text, start)
+            if places > 2 and core.end() > digit:
+                return Span(opening, _with_detail(text, core.end()), "address")
+    if text[digit - 7 : digit : 2] == "    ":
+        return _spaced_out(text, digit, done)
     if "호" not in text[digit : digit + 6]:
         return None
     dwelling = _DWELLING.search(text, first, digit + 8)
@@ -139,6 +156,18 @@ def _around(text: str, digit: int, done: int) -> Span | None:
         further, places = _with_places(text, word[0])
         start = further if places else start
     return Span(start, _with_detail(text, dwelling.end()), "address")
+
+
+def _spaced_out(text: str, digit: int, done: int) -> Span | None:
+    """Read `노 원 구 상 계 로 1 2`, as scans and justified forms give it, without its spaces."""
+    before = _SPACED.match(text[max(done, digit - _SPACED_REACH) : digit + 1][::-1])
+    after = _SPACED.match(text, digit, digit + _SPACED_REACH)
+    if not before or not after:
+        return None
+    start = digit + 1 - before.end()
+    closed = text[start : after.end() : 2]
+    span = _around(closed, (digit - start) // 2, 0)
+    return span and Span(start + 2 * span.start, start + 2 * span.end - 1, "address")
 
 
 def _judged(text: str, core: re.Match[str]) -> Span | None:

@@ -2,6 +2,7 @@
 
 import re
 
+from garim.detect.fold import fold
 from garim.detect.formatted.checks import is_day
 from garim.detect.formatted.cue import Cue
 from garim.detect.formatted.labels import FIELD_ENDS
@@ -14,7 +15,8 @@ _MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
 _YEAR = r"(?:19|20)[0-9]{2}"
 _DAY = r"[0-3]?[0-9](?:st|nd|rd|th)?"
 _DATES = (
-    rf"(?:{_YEAR}|[0-9]{{2}}) ?[년年][도생]? ?[01]?[0-9] ?[월月](?: ?[0-3]?[0-9] ?[일日])?",
+    rf"(?:{_YEAR}|[0-9]{{2}}) ?[년年][도생]? ?(?:[음양]력 ?)?[01]?[0-9] ?[월月]"
+    r"(?: ?[0-3]?[0-9] ?[일日])?",
     rf"(?:{_YEAR}|[0-9]{{2}}) ?[-./] ?[01]?[0-9] ?[-./] ?[0-3]?[0-9]",
     rf"[0-3]?[0-9][-./][0-3]?[0-9][-./](?:{_YEAR}|[0-9]{{2}})",
     rf"{_YEAR} [01][0-9] [0-3][0-9]",
@@ -42,6 +44,17 @@ _ANOTHER_DATE = lazy(
     # The sentence ends, and what follows is not the next speaker's answer.
     r"|[다요][.!?](?!\r?\n[^\n:]{1,8}: [^\n]{0,4}\Z)|[a-z]{2}\. [A-Z]"
     f"|{FIELD_ENDS}"
+)
+_YEAR_NEARBY = lazy(r"\D{1,14}+\d\d")
+_AFTER_NAME_REACH = 48
+_AFTER_NAME = lazy(
+    r"(?: ?(?:고객님|님|씨))?(?: ?\((?:[MF남여][,/] ?)?"
+    r"(?=19[2-9]|20[01]\d\D|[3-9]\d{5}[,)]|[3-9]\d\.)"
+    rf"|(?:,| /|) (?=19[2-9]\d[-./\d]))({_DATE})"
+)
+_EVENT = lazy(
+    r"\.?\)? ?(?:[~-]\d|자\b|부터|에\b"
+    r"|입사|퇴사|입학|졸업|가입|등록|사망|취임|임용|계약|작성|선고|취득|혼인)"
 )
 _DIGIT = lazy("[0-9]")
 _NOT_A_LABEL = lazy(r"(?<=[발재회])생|(?<=[a-z])(?:dob|born)|(?i:dob|born)[a-z]")
@@ -75,11 +88,29 @@ def _before(text: str, start: int, end: int) -> list[Span]:
     return _birthdate(match, 1) if match else []
 
 
+def _before_sex(text: str, start: int, end: int) -> list[Span]:
+    """`1992-08-17, 남, 서울`. In a list of fields, a recent date may be anything."""
+    return [
+        date for date in _before(text, start, end) if text.startswith(("19", "200"), date.start)
+    ]
+
+
 def _born_on(text: str, start: int, end: int) -> list[Span]:
     """`1990년 1월 1일생`, but not `1월 1일 생산`."""
     if "가" <= text[end : end + 1] <= "힣" and text[end] not in "이입인으은의과을임":
         return []
     return _before(text, end - 1, end)
+
+
+def after_name(text: str, end: int) -> list[Span]:
+    """Return an old date beside the name that stops at `end`. `text` need not be folded."""
+    if not _YEAR_NEARBY.match(text, end):
+        return []
+    rest = fold(text[end : end + _AFTER_NAME_REACH])
+    match = _AFTER_NAME.match(rest.text)
+    if not match or _EVENT.match(rest.text, match.end()):
+        return []
+    return [Span(end + a, end + b, kind) for a, b, kind in rest.unfold(_birthdate(match, 1))]
 
 
 def _after_sex_or_age(text: str, start: int, end: int) -> list[Span]:
@@ -88,7 +119,15 @@ def _after_sex_or_age(text: str, start: int, end: int) -> list[Span]:
     return _birthdate(date, 0) if date else []
 
 
-_SEX_OR_AGE = ("남)", "여)", "남성)", "여성)", "만 00세", "만00세", "00세)")
+_SEX_OR_AGE = (
+    "남)",
+    "여)",
+    "남성)",
+    "여성)",
+    "만 00세",
+    "만00세",
+    "00세)",
+)
 
 CUES = (
     Cue(["0세(", "0세 ("], _after_sex_or_age),
@@ -114,12 +153,14 @@ CUES = (
         ],
         _after,
     ),
+    Cue([f"{mark}{sex}{mark}" for mark in (", ", " / ") for sex in "남여"], _before_sex),
     Cue(["출생", "태어"], _before),
-    Cue([f"0{last}{gap}생" for last in ("", "일", ".") for gap in ("", " ")], _born_on),
+    Cue([f"0{last}{gap}생" for last in ("", "일", "월", ".") for gap in ("", " ")], _born_on),
+    Cue(["0生", "0日生", "0일生", "0.生"], _born_on),
 )
 
 FORMS = (
     _SAID_DATE,
-    rf"(?:{'|'.join(_DATES)})\.?(?: ?에)? ?(?:출생|태어|생|[(,/] ?(?:[남여]성?\)"
+    rf"(?:{'|'.join(_DATES)})\.?(?: ?에)? ?(?:출생|태어|생|生|[(,/] ?(?:[남여]성?(?:\)|, | / )"
     r"|(?:만 ?)?\d\d세\)))",
 )

@@ -4,6 +4,7 @@ import re
 from itertools import product
 from string import ascii_lowercase
 
+from garim.detect.addresses.districts import FULL_NAMES, SHORT_NAMES
 from garim.detect.formatted.checks import passes_iban_check
 from garim.detect.formatted.cue import Cue
 from garim.detect.formatted.labels import CODE, OTHER, label_before
@@ -13,10 +14,24 @@ from garim.detect.span import Span
 
 _REGION = "(?:서울|부산|대구|인천|광주|대전|울산|세종|경기|강원|충북|충남|전북|전남|경북|경남|제주)"
 _PLATE_LETTERS = "가나다라마거너더러머버서어저고노도로모보소오조구누두루무부수우주바사아자배하허호"
+_MOTORCYCLE_LETTERS = "가나다라마바사아자차카타파하"
 _PLATE_GAPS = (("", ""), ("", " "), (" ", " "), (" ", ""), ("", "-"), ("-", "-"))
 _PLATE = lazy(rf"(?:{_REGION} ?\d\d?|(?<![\d.])\d{{2,3}})[ -]?[{_PLATE_LETTERS}][ -]?\d{{4}}\Z")
+_MOTORCYCLE = lazy(
+    rf"(?<![가-힣]){_REGION} ?([가-힣]{{1,4}}?) ?[{_MOTORCYCLE_LETTERS}][ -]?\d{{4}}\Z"
+)
+_ANY_PLATE = lazy(
+    r"(?:은|는)?[ :(\"*]{0,5}"
+    rf"((?:{_REGION} ?)?(?:\d{{1,3}} ?[가-힣]|임시?|외교|영사|국기|협정)"
+    r"[ -]?\d{3,6}(?:-\d{3})?)"
+)
+# A court's case number has a plate's form: 대법원 2001. 3. 9. 선고 99다1234 판결.
+_CITED = lazy(
+    r"(?:(?<=선고 )|(?<=법원 )|(?<=사건 )|(?<=사건번호 ))\d\d[가-힣]\d|\d\d[가-힣]\d{4} 판결"
+)
 _QUANTITY = lazy(r"\d|[-,.]\d| ?(?:[만억천]|원(?!래)|달러)|[년명개건회톤여%]|번지")
 _PASSPORT = lazy(r"(?<![A-Za-z0-9-])[A-Za-z]\d{3}[A-Za-z0-9]\d{4}(?![A-Za-z0-9]|-\d)")
+_MISREAD_PHONE = lazy(r"(?<![A-Za-z0-9])[0Oo]1[0Oo](?:[-. ]?[0-9OoIl]{4}){2}(?![A-Za-z0-9])")
 DOCUMENT = lazy(
     r"(?<![A-Za-z0-9])(?:[A-Z]{1,3}[ -]?|[a-z]{1,2}|\d\d[A-Z]{2}"
     r"|[A-Z9]{5})\d(?:-?[A-Za-z]{0,2}\d){4,17}[A-Z]{0,2}"
@@ -42,7 +57,7 @@ _INSIDE_IPV6 = lazy(r"(?:(?<![A-Za-z0-9])[0-9A-Fa-f]{1,4}|:):\Z")
 
 def _plate(text: str, start: int, end: int) -> list[Span]:
     plate = _PLATE.search(text, start - 6 if start > 6 else 0, end)
-    if not plate or _QUANTITY.match(text, end):
+    if not plate or _QUANTITY.match(text, end) or _CITED.match(text, plate.start()):
         return []
     # 12조 3456 is more often an amount, and 3로 1203 a road.
     if plate[0][-6:-4] in ("조 ", "로 ") and label_before(text, plate.start()) != "plate":
@@ -50,8 +65,33 @@ def _plate(text: str, start: int, end: int) -> list[Span]:
     return [Span(plate.start(), end, "plate")]
 
 
+def _motorcycle(text: str, start: int, end: int) -> list[Span]:
+    """`서울 강남 가 1234`: a region, a district and a letter."""
+    plate = _MOTORCYCLE.search(text, max(0, start - 8), end)
+    is_plate = plate and (plate[1] in SHORT_NAMES or plate[1] in FULL_NAMES)
+    if plate and is_plate and not _QUANTITY.match(text, end) and text[end : end + 1] != "대":
+        return [Span(plate.start(), end, "plate")]
+    return []
+
+
+def _labelled_plate(text: str, start: int, end: int) -> list[Span]:
+    """Temporary, diplomatic and mistyped plates, which only their label gives away."""
+    plate = _ANY_PLATE.match(text, end)
+    if not plate or _QUANTITY.match(text, plate.end()) or _PLATE.search(plate[1]):
+        return []
+    return [Span(*plate.span(1), "plate")]
+
+
+def _misread_phone(text: str, start: int, end: int) -> list[Span]:
+    """`O1O-2345-67O9`, from a scan or typed round a filter."""
+    phone = _MISREAD_PHONE.match(text, start)
+    return [Span(*phone.span(), "phone")] if phone else []
+
+
 def _passport(text: str, start: int, end: int) -> list[Span]:
-    if _PASSPORT.match(text, start) and label_before(text, start) not in (OTHER, CODE):
+    # Any code may be a letter and eight digits, but few have a second letter just there.
+    ruled_out = (OTHER, CODE) if text[start + 4].isdigit() else (OTHER,)
+    if _PASSPORT.match(text, start) and label_before(text, start) not in ruled_out:
         return [Span(start, end, "passport")]
     return []
 
@@ -95,7 +135,14 @@ _IPV6_OPENINGS = ["".join(group) + ":" for group in product("0f", *["0abcdef"] *
 
 CUES = (
     Cue([f"0{a}{letter}{b}0000" for letter in _PLATE_LETTERS for a, b in _PLATE_GAPS], _plate),
-    Cue([f"{a}000{b}0000" for a, b in product("msrgd", "0" + ascii_lowercase)], _passport),
+    Cue(
+        [f"{letter}{gap}0000" for letter in _MOTORCYCLE_LETTERS for gap in ("", " ", "-")],
+        _motorcycle,
+    ),
+    Cue(["차량번호", "차량 번호", "번호판"], _labelled_plate),
+    Cue(["o0o", *(f"{head}{gap}0" for head in ("o00", "00o") for gap in "-. ")], _misread_phone),
+    Cue([f"{a}00000000" for a in "msrgd"], _passport),
+    Cue([f"{a}000{b}0000" for a, b in product("msrgdot", ascii_lowercase)], _passport),
     Cue(["여권", "여 권", "면허", "면 허", "passport", "license", "licence"], _document),
     Cue(["00-000000-00"], _old_licence),
     Cue([f"{country.lower()}00" for country in _IBAN_LENGTH], _iban),
@@ -103,7 +150,11 @@ CUES = (
 )
 
 FORMS = (
-    rf"(?:{_REGION} ?)?\d+[ -]?[{_PLATE_LETTERS}][ -]?\d{{4}}(?:[-,.번]| ?[원달]?)",
+    rf"(?:{_REGION} ?)?\d+[ -]?[{_PLATE_LETTERS}][ -]?\d{{4}}(?:[-,.번]| ?[원달판]?)",
+    rf"{_REGION} ?[가-힣]{{1,4}} ?[{_MOTORCYCLE_LETTERS}][ -]?\d{{4}}(?:[-,.번]| ?[원달]?)",
+    r"(?:차량 ?번호|번호판)[은는]?[ :(\"*]{0,5}(?:[가-힣]{2} ?)?(?:\d{1,3} ?)?[가-힣]{1,2}[ -]?"
+    r"[-\d]{3,10}(?:[-,.번]| ?[원달]?)",
+    r"[0o]1[0o](?:[-. ]?[0-9oil]{4}){2}",
     rf"{_REGION} ?-?[\d-]+",
     r"[a-z]{1,3} \d[!-~]*",
     r"[a-z]{2}\d\d(?:[ -]?[a-z\d]){11,30}",

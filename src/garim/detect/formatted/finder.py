@@ -17,13 +17,14 @@ from garim.detect.span import Span
 CUES = (*emails.CUES, *birthdates.CUES, *codes.CUES, *secrets.CUES, *tables.CUES)
 
 _WORDS = [
-    *((word, None) for word in spelled.HINTS),
+    *((word, None) for word in (*tables.OTHER_HEADINGS, *spelled.HINTS)),
     *((word, cue.read) for cue in CUES for word in cue.words),
 ]
-_LONG = 16_384
+_LONG, _HEAD = 16_384, 2048
 _DIGIT = ord("0")
 _SAMPLE = 1000
 _ODD = len(ODD_OPENINGS)
+_FIRST_HINT = _ODD + len(tables.OTHER_HEADINGS)
 _READERS = [(0, None)] * _ODD + [(len(word), read) for word, read in _WORDS]
 _find_cues = BytesAhoCorasick(
     [*ODD_OPENINGS, *(word.encode() for word, _ in _WORDS)], implementation=Implementation.DFA
@@ -36,13 +37,14 @@ def find_formatted(text: str, folded: bool = False) -> list[Span]:
     Text that is not `folded` already is folded only if the pass for cues shows that it needs it,
     or if it is long and its beginning does.
     """
-    if len(text) > _LONG and not folded and fold(head := text[: len(text) // 16]).text != head:
+    if len(text) > _LONG and not folded and fold(head := text[:_HEAD]).text != head:
         return _after_folding(text)
     data = text.encode("utf-8", "replace")
     outline = data.translate(OUTLINE)
     spans: list[Span] = []
-    hints = []
+    hints, headings = [], []
     byte = end = 0
+    surplus = len(data) - len(text)
     for n, first, last in _find_cues(outline, True):
         if n < _ODD:
             if folded:
@@ -51,15 +53,20 @@ def find_formatted(text: str, folded: bool = False) -> list[Span]:
         length, read = _READERS[n]
         if last > byte:
             # Cues come in order of their ends, so this is the next place where these letters stand.
-            earliest = end - length + 1 if end >= length else 0
+            # No character takes more than four bytes, which spares most of the search.
+            earliest = max(end + (last - byte + 3) // 4, last - surplus, length) - length
             end = text.find(data[first:last].decode(), earliest, end + last - byte) + length
             byte = last
         if read:
             spans += read(text, end - length, end)
+        elif n < _FIRST_HINT:
+            headings.append(end - length)
         else:
             hints.append(end - 1)
     if _DIGIT in outline:
         spans += find_numbers(text, data, outline)
+    if headings:
+        spans = tables.without_other_numbers(text, headings, spans)
     return spans + spelled.find_spelled(text, hints) if hints else spans
 
 

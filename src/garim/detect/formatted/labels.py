@@ -21,6 +21,9 @@ NUMBER = "number"
 BANK = "bank"
 """The label is a bank or a transfer, so an account follows, or an amount."""
 
+_BANK_NAME = "bank name"
+"""A bank's short name is an everyday word, so it is a label only right beside a number."""
+
 _REACH = 84
 _LONGEST_GAP = 45
 
@@ -35,7 +38,9 @@ _WORDS = {
     "passport": "여권 passport",
     "driver_license": "신분증 면허 면허증 license licence dl",
     "account": "계좌 통장 예금주 account acct acc_no a/c routing",
-    BANK: "은행 뱅크 농협 신협 수협 축협 우체국 금고 입금 송금 이체 국민 신한 카뱅 토스 씨티 bank",
+    BANK: """은행 뱅크 농협 신협 수협 축협 우체국 금고 입금 송금 이체 국민 신한 카뱅 토스 씨티 bank
+        투자증권 삼성증권 키움증권 미래에셋증권 대신증권 하나증권 메리츠증권 토스증권 kb증권""",
+    _BANK_NAME: "우리 하나 기업 제일 새마을 카카오 케뱅 키움 kb nh ibk keb cma irp",
     "card": "카드 비자 마스터 card cc visa mastercard amex pan",
     "ssn": "사회_보장 ssn social_security itin",
     "ip": "아이피 ip ipv0 host dns",
@@ -50,7 +55,7 @@ _WORDS = {
         serial sku isbn ean upc imei barcode version ver build firmware amount total balance
         price count transaction txn timestamp ts time date epoch size bytes""",
 }
-LABELS = ("", *_WORDS)
+LABELS = ("", *(kind for kind in _WORDS if kind is not _BANK_NAME))
 """All that a label can say."""
 
 _NUMBER_WORDS = {False: ("_번호",), True: ("_number", "_num", "_no")}
@@ -92,6 +97,7 @@ def _on_bytes(pattern: str) -> re.Pattern[bytes]:
 
 
 _USUAL_GAPS = {gap.encode() for gap in ("", " ", ": ", ":", "(", "는 ", "은 ", "=", '": "')}
+_BESIDE_A_BANK = (b"", b" ", b": ", b") ", b")", b"/", b" / ")
 _ADJACENT = _on_bytes(r"(?:은|는|이|가|인| is| was)?[\s:=#\"'(\[|*.\\-]*(?:제 ?|[a-z]{1,6}-?)?")
 _INSIDE_A_WORD = _on_bytes("(?!은|는|이|가|을|를|의|에|로|과|와|도)〇")
 FIELD_ENDS = r": ?\"[^\"]*\",|\*\*\*|null|\|[^\n]*\||[,|\t][^\n]*\n|\n\s*\n"
@@ -102,6 +108,8 @@ _BROKEN = _on_bytes(rf"000|@|^-0+\\?\]|(?:다|요)[.!?]\s|{FIELD_ENDS}")
 # In a transcript, the label is in the question and the value in the next speaker's answer.
 _ANSWERED = _on_bytes(r"[^0\n]*(?:요[.?]?|\?)\r?\n[^0\n:]{1,16}: [^0\n]{0,12}")
 _LISTED = _on_bytes(r"[^0\n]{0,8}(?:0[0-]{8,}(?:, | / |에서 | → | -> | 또는 | 및 | or | and ))+")
+_ALIKE = _on_bytes(r"(?:은|는)?[ :]*(0[-0]+), ?(?:\1, ?)*")
+_HYPHENATED = _on_bytes("0+(?:-0+)*")
 _AFTER = _on_bytes(
     r"(?![)\n,.\0\"])(?:(%| ?(?:(?:만|억)? ?원(?:(?!〇)|이|을|은|의|에|으|입|정|과|도|만|씩)|달러"
     r"|krw|usd)|(?:건|개|명|회)(?!〇))"
@@ -132,6 +140,8 @@ def label_at(outline: bytes, start: int) -> str:
         gap = window[last:]
         if kind is NUMBER:
             said = NUMBER if _ADJACENT.fullmatch(gap) else said
+        elif kind is _BANK_NAME:
+            said = BANK if gap in _BESIDE_A_BANK else said  # Any earlier label still outweighs it.
         elif gap in _USUAL_GAPS:
             return kind
         elif kind and kind is not OTHER and kind is not CODE:
@@ -139,7 +149,7 @@ def label_at(outline: bytes, start: int) -> str:
             if kind == "phone" and b", " in gap[:-2]:
                 near = False  # Any seven digits could be a phone: 연락처 미상, 환급 1284500.
             return kind if near or _LISTED.fullmatch(gap) or _ANSWERED.fullmatch(gap) else said
-        elif _ADJACENT.fullmatch(gap):
+        elif _ADJACENT.fullmatch(gap) or (kind and _lists_alike(gap, outline, start)):
             return kind
         elif not kind or not _INSIDE_A_WORD.match(gap):
             break
@@ -156,6 +166,13 @@ def label_after(outline: bytes, end: int) -> str:
     """Return what a unit, attached letters or a word straight after a number say it is, or ""."""
     match = _AFTER.match(outline, end)
     return _AFTER_MEANS[match.lastindex - 1] if match and match.lastindex else ""
+
+
+def _lists_alike(gap: bytes, outline: bytes, start: int) -> bool:
+    """Say whether only numbers grouped like the one at `start` stand in `gap`, as a list."""
+    listed = _ALIKE.fullmatch(gap)
+    number = _HYPHENATED.match(outline, start) if listed else None
+    return bool(listed and number and listed[1] == number[0])
 
 
 def _is_part_of_a_word(window: bytes, first: int, last: int) -> bool:

@@ -113,6 +113,9 @@ LAYOUTS = (
            rf"(?!{_DATE}|\d+000$|\d{{3}}-\d\d-\d{{5}}$)"),
     Layout("account", LIKELY, f"{_digits(11, 14)}0{{3,6}}(?:-0{{1,8}}){{2,3}}",
            rf"{_NOT_DATED}(?!080-)"),
+    Layout("account", LABELLED, "0000(?: 0000){3} 0{1,3}"),
+    # The commonest banks' own prefixes: Shinhan, Woori, Kakao and NongHyup.
+    Layout("account", LIKELY, "0{12,13}", r"(?:110|1002|3333|3[05][126]\d)\d{9}(?<!000)$"),
     Layout("ssn", LABELLED, f"000{_S}?00{_S}?0000"),
     Layout("passport", LABELLED, "0{8,9}", f"(?!{_DATE})"),
     Layout("phone", LABELLED, f"{_digits(7, 15)}{_ANY_PHONE}",

@@ -8,6 +8,7 @@ from garim.detect.formatted.runs import LONGEST, RUN, ByLabel, cached_readings, 
 from garim.detect.span import Span, new_span
 
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
+_FAR = 256
 _ATTACHED = re.compile(rb"(?<=[a-z#$])|(?<=[a-z]-)|(?<=\xe2\x82[\xa9\xac])")
 EXTENSION = re.compile(rb"(?: ?(?:x|ext\.? ?)0{1,5}|~00?)(?!0)")
 
@@ -24,12 +25,16 @@ def find_numbers(text: str, data: bytes, outline: bytes, label: str | None = Non
     """
     spans = []
     taken = index = last = 0
+    surplus = len(data) - len(text)
     for run in RUN.finditer(outline):
-        limit = index - last
+        done = last
         first, last = run.span()
         # Searching for the run itself is much quicker than counting the characters before it.
         written = data[first:last].decode()
-        offset = text.find(written, index, limit + last)
+        earliest = (
+            index if first - done < _FAR else max(index + (first - done) // 4, first - surplus)
+        )
+        offset = text.find(written, earliest, index + last - done)
         index = offset + len(written)
         if first:
             first -= 1

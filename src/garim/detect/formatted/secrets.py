@@ -73,6 +73,7 @@ _ASSIGNED = lazy(
     re.IGNORECASE | re.ASCII,
 )
 _BEARER = lazy(r" {1,4}((?=[\w.~+/-]{0,64}[\d=])[\w.~+/-]{15,}[\w~+/-]=*)", re.ASCII)
+_CARD_CODE = lazy(r"2?(?: ?번호| ?코드)?[은는]?[ :=\"]{1,4}(\d{3,4})(?![-\d])")
 _PLACEHOLDER = lazy(
     r"[*x.#-]+$|\$[{(]|\$[a-z_]+$|[<{\[(]|%[s(]|/\w+/|https?:|\d{4}[-.]\d\d[-.]\d\d|your[_-]"
     r"|(?:none|null|true|false|string|required|optional|undefined|redacted|password)\W*$"
@@ -105,6 +106,11 @@ def _private_key(text: str, start: int, end: int) -> list[Span]:
 
 def _bearer(text: str, start: int, end: int) -> list[Span]:
     match = _BEARER.match(text, end)
+    return [Span(*match.span(1), "secret")] if match else []
+
+
+def _card_code(text: str, start: int, end: int) -> list[Span]:
+    match = _CARD_CODE.match(text, end)
     return [Span(*match.span(1), "secret")] if match else []
 
 
@@ -152,6 +158,7 @@ CUES = (
     Cue(_PASSWORD_NAMES, _password),
     Cue(_CREDENTIAL_NAMES, _credential),
     Cue(["bearer", ": basic"], _bearer),
+    Cue(["cvc", "cvv"], _card_code),
 )
 
 FORMS = (
@@ -159,5 +166,6 @@ FORMS = (
     rf"(?:{'|'.join(_PASSWORD_NAMES + _CREDENTIAL_NAMES)}){_NAME_END}(?:{_SIGN})? {{0,8}}"
     rf"(?:{_QUOTE}{_QUOTED}*\\?|[!-~]*)",
     r"(?:bearer|basic) {1,4}[!-~]*",
+    r"cv[cv]2?(?: ?번호| ?코드)?[은는]?[ :=\"]{1,4}\d{3,4}",
     r"://[!-~]*",
 )

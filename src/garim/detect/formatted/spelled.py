@@ -38,6 +38,7 @@ HINTS = (
     *(f"{digit}0" for digit in DIGITS),
     *(f"0{digit}" for digit in DIGITS if digit not in ("이", "일")),
     *(f"{group}{digit}" for group in ("0-000", "0 000", "0에 000", "0000000") for digit in "이일"),
+    *(f"0{gap}{first}{second}" for gap in ("", " ", "-") for first in "이일" for second in "이일"),
     *(f"0일{zero}" for zero in "공영"),
     *(f"000{joiner}000" for joiner in ("에", "에 ", "다시", " 다시 ", "다시 ")),
 )

@@ -1,21 +1,26 @@
-"""Tables written as text (Markdown, CSV, TSV), where a value's label is its column's heading."""
+"""Tables written as text, where a value's label is its column's heading."""
 
 import re
 from collections.abc import Iterator
 
 from garim.detect.formatted import birthdates, codes
 from garim.detect.formatted.cue import Cue
+from garim.detect.formatted.labels import OTHER
 from garim.detect.formatted.numbers import read_labelled
 from garim.detect.lazy import lazy
 from garim.detect.span import Span
+from garim.detect.text_tables import Column, column_at
 
-# Only kinds whose values often need a label: a stream holds back a table with such a heading.
+# Only where the label often decides: a stream holds back a table with such a heading.
 _HEADINGS = {
     "birthdate": "생년월일 생일 출생일 출생일자 birth birthday birth_date birth_dt dob",
     "account": "계좌 계좌_번호 account_number account_no acct_no bank_account",
     "passport": "여권 여권_번호 passport passport_number passport_no",
     "driver_license": "면허_번호 license_number license_no",
+    "card": "카드_번호 card_number card_no",
     "ssn": "ssn",
+    OTHER: """주문_번호 송장_번호 증권_번호 접수_번호 계약_번호 order_number order_no
+        tracking_number""",
 }
 _KINDS = {
     heading.replace("_", joiner): kind
@@ -28,15 +33,7 @@ _CLOSINGS = (",", "|", "  ", " |", "\t", "\n", "\r", '",', '"\n', '"\r', "**")
 _INITIALS = "".join(sorted({stem[0] for stem in _STEMS}))
 _CLOSING = "|".join(map(re.escape, _CLOSINGS))
 _HEADING = lazy(f"(?=[{_INITIALS}])({'|'.join(_KINDS)})(?:{_CLOSING})", re.IGNORECASE | re.ASCII)
-_WIDEST = 200
-_REST_OF_HEADER = lazy(rf"[^\n\0]{{0,{_WIDEST}}}+\n")
-_NOT_A_HEADER = lazy(r"\d{3}|[다요]\.|:")
-_CELLS = {
-    "|": r"(?:\\\||[^|\n\0])*+",
-    "\t": r"[^\t\n\0]*+",
-    ",": r'(?: ?"(?:[^"\n\0]|"")*+"|[^,\n\0]*+)',
-}
-_Column = tuple[str, re.Pattern[str], int]
+_LOOKALIKES = ("account", "card")
 
 
 def unfinished_from(text: str) -> int:
@@ -46,49 +43,48 @@ def unfinished_from(text: str) -> int:
         return len(text)
     for heading in _HEADING.finditer(text):
         if column := _column(text, heading.start()):
-            _, row, first = column
-            end = max((match.end() for match in _rows(text, row, first)), default=first)
+            end = max((row.end() for row in _rows(text, column[1])), default=column[1].first)
             if "\n" not in text[end:]:
-                return first
+                return column[1].first
     return len(text)
 
 
-def _column(text: str, start: int) -> _Column | None:
-    """Return the kind that a heading names, a pattern for a row, and where the rows start."""
+def without_other_numbers(text: str, headings: list[int], spans: list[Span]) -> list[Span]:
+    """Drop the accounts and cards that fill a cell under one of `OTHER_HEADINGS`, by its start."""
+    cells = set()
+    for _, column in filter(None, (_column(text, start) for start in headings)):
+        for row in filter(column.is_aligned, _rows(text, column)):
+            value = row[1].strip(' "\r')
+            start = row.start(1) + row[1].index(value)
+            cells.add((start, start + len(value)))
+    return [span for span in spans if span.kind not in _LOOKALIKES or span[:2] not in cells]
+
+
+def _column(text: str, start: int) -> tuple[str, Column] | None:
+    """Return the kind that the heading at `start` names, and its column."""
     heading = _HEADING.match(text, start)
-    rest = _REST_OF_HEADER.match(text, start)
-    if not heading or not rest:
-        return None
-    before = text[max(0, start - _WIDEST) : start].rpartition("\n")[2].rpartition("\0")[2]
-    header = before + rest[0]
-    delimiter = next((mark for mark in _CELLS if mark in header), None)
-    if not delimiter or _NOT_A_HEADER.search(header) or before.endswith("발"):
-        return None
-    cell, mark = _CELLS[delimiter], re.escape(delimiter)
-    earlier = f"(?:{cell}{mark}){{{before.count(delimiter)}}}"
-    row = re.compile(rf"(?=[^\n\0]*{mark}){earlier}({cell})[^\n\0]*\n?")
-    return _KINDS[heading[1].lower()], row, rest.end()
+    column = column_at(text, start) if heading and text[start - 1 : start] != "발" else None
+    return (_KINDS[heading[1].lower()], column) if heading and column else None
 
 
-def _rows(text: str, row: re.Pattern[str], start: int) -> Iterator[re.Match[str]]:
+def _rows(text: str, column: Column) -> Iterator[re.Match[str]]:
     """Yield each row, up to the end of the table or to a header that takes the column over."""
-    while match := row.match(text, start):
-        heading = _HEADING.search(text, match.start(1), match.end(1) + 1)
+    for row in column.rows(text):
+        heading = _HEADING.search(text, row.start(1), row.end(1) + 1)
         if heading and _column(text, heading.start()):
             return
-        yield match
-        start = match.end()
+        yield row
 
 
 def _read_column(text: str, start: int, end: int) -> list[Span]:
-    column = _column(text, start)
-    if not column:
+    labelled = _column(text, start)
+    if not labelled:
         return []
-    kind, row, first = column
+    kind, column = labelled
     return [
-        Span(match.start(1) + span.start, match.start(1) + span.end, span.kind)
-        for match in _rows(text, row, first)
-        for span in _in_cell(match[1], kind)
+        Span(row.start(1) + span.start, row.start(1) + span.end, span.kind)
+        for row in _rows(text, column)
+        for span in _in_cell(row[1], kind)
     ]
 
 
@@ -101,4 +97,6 @@ def _in_cell(cell: str, kind: str) -> list[Span]:
     return spans
 
 
-CUES = (Cue([heading + closing for heading in _KINDS for closing in _CLOSINGS], _read_column),)
+_CLOSED = {heading + closing: kind for heading, kind in _KINDS.items() for closing in _CLOSINGS}
+OTHER_HEADINGS = [heading for heading, kind in _CLOSED.items() if kind == OTHER]
+CUES = (Cue([heading for heading, kind in _CLOSED.items() if kind != OTHER], _read_column),)

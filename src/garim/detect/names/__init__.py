@@ -7,7 +7,8 @@ from functools import cache
 from garim.detect.fold import fold
 from garim.detect.span import Span
 
-_LETTER = re.compile(r"[^\W\d_]")
+# A text with no letter holds no name, and one lower-case word is a key or a code: max, lang.
+_WORTH_READING = re.compile(r"(?![a-z_]+\Z)[\W\d_]*+.")
 
 
 @cache
@@ -19,7 +20,7 @@ def _load_finder() -> Callable[[str], list[Span]]:
 
 def find_names(text: str) -> list[Span]:
     """Return the names in `text`, sorted and disjoint, each without its particle or title."""
-    if not _LETTER.search(text):
+    if not _WORTH_READING.match(text):
         return []
     folded = fold(text)
     return folded.unfold(_load_finder()(folded.text))
@@ -30,7 +31,7 @@ def find_names_in_each(texts: Sequence[str]) -> dict[int, list[Span]]:
 
     Many short texts, such as the cells of a column, go about ten times faster this way.
     """
-    distinct = list(filter(_LETTER.search, dict.fromkeys(texts)))
+    distinct = list(filter(_WORTH_READING.match, dict.fromkeys(texts)))
     if not distinct:
         return {}
     from garim.detect.names.finder import names_in_each

@@ -5,17 +5,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 
-from garim.detect.names.assembly import POSSIBLE, assemble, with_repeats
+from garim.detect.names.assembly import LIKELY, POSSIBLE, assemble, completed
 from garim.detect.names.network import shipped_network
 from garim.detect.names.page import BLANK_WORDS
-from garim.detect.span import Span, new_span
+from garim.detect.span import Span
 
 
 def names_in(text: str) -> list[Span]:
     """Return the names in one text."""
-    parts = shipped_network().parts(text, POSSIBLE)
-    found = assemble(text, parts) if parts else []
-    return with_repeats(text, found) if found else found
+    parts = shipped_network().parts(text, POSSIBLE, LIKELY)
+    return completed(text, assemble(text, parts) if parts else [])
 
 
 def names_in_each(texts: Sequence[str]) -> dict[int, list[Span]]:
@@ -23,7 +22,9 @@ def names_in_each(texts: Sequence[str]) -> dict[int, list[Span]]:
     whole = BLANK_WORDS.join(texts)
     starts = list(accumulate((len(text) + len(BLANK_WORDS) for text in texts), initial=0))
     found = defaultdict(list)
-    for start, end, kind in assemble(whole, shipped_network().parts(whole, POSSIBLE)):
+    for start, end, doubtful in assemble(whole, shipped_network().parts(whole, POSSIBLE, LIKELY)):
         number = bisect_right(starts, start) - 1
-        found[number].append(new_span((start - starts[number], end - starts[number], kind)))
-    return {number: with_repeats(texts[number], spans) for number, spans in found.items()}
+        found[number].append((start - starts[number], end - starts[number], doubtful))
+    return {
+        n: spans for n, text in enumerate(texts) if (spans := completed(text, found.get(n, [])))
+    }

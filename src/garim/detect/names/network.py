@@ -66,22 +66,23 @@ class Network:
         self._hidden = weights["hidden"].astype(np.float64)
         self._output = weights["output"] / weights["unit"]  # A power of two, so nothing rounds.
 
-    def parts(self, text: str, floor: float) -> list[Part]:
+    def parts(self, text: str, floor: float, peak: float) -> list[Part]:
         """Return, in order, the parts whose log-odds of being in a name are above `floor`.
 
-        A stretch of text in which no part is above 0 gives none.
+        A stretch of text in which no part is above `peak` gives none.
         """
         if len(text) <= LONGEST:
-            return self._parts_of_page(text, 0, floor)
+            return self._parts_of_page(text, 0, floor, peak)
         parts: list[Part] = []
         step = LONGEST - 2 * _CONTEXT
         for first in range(0, len(text), step):
             origin = max(first - _CONTEXT, 0)
-            found = self._parts_of_page(text[origin : first + step + _CONTEXT], origin, floor)
+            page = text[origin : first + step + _CONTEXT]
+            found = self._parts_of_page(page, origin, floor, peak)
             parts += [part for part in found if first <= part[0] < first + step]
         return parts
 
-    def _parts_of_page(self, text: str, origin: int, floor: float) -> list[Part]:
+    def _parts_of_page(self, text: str, origin: int, floor: float, peak: float) -> list[Part]:
         page = read_page(text)
         rows = self._sieve.rows(self._table, self._sieve.keys(page, page.words))
         words = page.words[np.add.reduce(self._sieve_rows.take(rows)) > _NOUGHT]
@@ -93,7 +94,7 @@ class Network:
         layer = np.vecmat(np.maximum(layer, _ZERO), self._hidden)
         scores = np.vecmat(np.maximum(layer, _ZERO), self._output)
         odds = scores[:, 0].tolist()
-        if max(odds) <= 0:
+        if max(odds) <= peak:
             return []
         edge, origin, parts = page.bounds.item, origin - ORIGIN, []
         cuts = scores[:, 2:].argmax(1)

@@ -1,0 +1,80 @@
+"""Names that their place gives away, whatever the model makes of the word: `성명: 이상`."""
+
+from collections.abc import Iterator
+
+from garim.detect.fold import may_hold_hangul
+from garim.detect.lazy import lazy
+from garim.detect.names.grammar import NAME_LABELS, PARTICLES, TITLES, words
+from garim.detect.names.word_lists import SURNAMES, given_names, is_familiar, ordinary_words
+from garim.detect.text_tables import column_at
+
+Place = tuple[int, int]
+
+# These labels can only be followed by a name. After 담당자 or 수신, a department is as likely.
+_LABEL = lazy(
+    r"[명함름주](?:(?<=성[명함])|(?<=성 명)|(?<=고객명|환자명|회원명|학생명|직원명|사원명|예금주)"
+    r"|(?<=이름)(?:(?<![가-힣A-Za-z]..)(?<![가-힣A-Za-z] ..)|(?<=[제내] ..)|(?<=고객 ..)))"
+)
+_VALUE = lazy(
+    r"(?:\((?:한글|국문)\) ?:?|[*\"]{0,2} {0,2}[:=]|\]) {0,3}[*\"]{0,2} ?([가-힣]{2,4})"
+    r"(?= *(?:[\r\n\t,/|(\"*]|\Z)|  | [가-힣]{2,6} ?:)"
+    r"|[은는] ([가-힣]{2,3}?)(?:입니다|이에요|예요|이고|이며|이라고|인데요)"
+    r"|[이을은]? (?:어떻게 되|말씀|알려)[^\n]{0,12}\n[^\n:]{1,8}: (?:[네예아][,.]? )?"
+    r"([가-힣]{2,3}?)(?:입니다|이에요|예요|이?요)(?![가-힣])"
+)
+_ABOUT_PEOPLE = lazy("연락처|전화|휴대|메일|생년|생일|나이|성별|부서|소속|직[급위책]|관계|[사학]번")
+_CELL = lazy(r"[ \"*]*([가-힣]{2,4})[ \"*\r]*")
+# What forms hold in place of a name, as far as it opens like one.
+_NO_NAME = (
+    NAME_LABELS
+    | TITLES
+    | words(
+        """공란 공백 기재 기입 기타 고정 공개 공통 공동 공용 모름 문자 문자열 선택 성별 소속 소계
+        신규 전체 전화 전화번호 주소 주민번호 연락처 연령 나이 이메일 변경 정정 정상 오류 오타
+        지정 제외 유지 조회 인증 한글 국문 한자 임의 기존 기본 고유값 마스킹 장기 하단 우측 서명
+        지점 진행중 안내 오기 최소 최대 정보 기업 구분 한국어 인사팀 이하동문 모르겠어 선택사항"""
+    )
+)
+_SPEAKER = lazy(r":(?<=[가-힣]{2}:)(?<![^\n]...) ")
+_NEXT_IN_LIST = lazy(r"(?:, ?|·| ?/ ?)([가-힣]{2,8})")
+
+
+def in_fields(text: str) -> list[Place]:
+    """Return the names after a label, under a heading, or before a line of a chat."""
+    if not may_hold_hangul(text):
+        return []
+    places: list[Place] = []
+    table_end = 0
+    for label in _LABEL.finditer(text):
+        if value := _VALUE.match(text, label.end()):
+            places.append(value.span(value.lastindex or 0))
+        elif label.start() >= table_end and (column := column_at(text, label.start())):
+            if label[0] == "름" and not _ABOUT_PEOPLE.search(column.header):
+                continue  # Products and database columns have an 이름 too.
+            for row in column.rows(text):
+                table_end = row.end()
+                if cell := _CELL.fullmatch(text, *row.span(1)):
+                    places.append(cell.span(1))
+    places = [(start, end) for start, end in places if _could_be_a_name(text[start:end])]
+    if ": " in text:
+        colons = (colon.start() for colon in _SPEAKER.finditer(text))
+        places += [(at - 2, at) for at in colons if text[at - 2 : at] in given_names()]
+    return places
+
+
+def listed_after(text: str, end: int) -> Iterator[Place]:
+    """Yield the familiar names that carry on a list from the name that stops at `end`."""
+    while item := _NEXT_IN_LIST.match(text, end):
+        word = item[1]
+        names = (word[:n] for n in (3, 2) if not word[n:] or word[n:] in PARTICLES)
+        name = next(filter(is_familiar, names), None)
+        if not name or not ordinary_words().isdisjoint((name, word)):
+            return
+        end = item.start(1) + len(name)
+        yield item.start(1), end
+
+
+def _could_be_a_name(word: str) -> bool:
+    if word in _NO_NAME or word[-1] == "팀" or (len(word) == 4 and word[2:] not in given_names()):
+        return False
+    return word[0] in SURNAMES or word in given_names()
