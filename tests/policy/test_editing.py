@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from garim.errors import PolicyError
-from garim.policy.editing import edited, value_at
+from garim.policy.editing import edited
 
 POLICY = """\
 # 우리 회사 정책 🙂
@@ -51,6 +51,13 @@ CRM = ("connections", "crm", "rules")
 NEW = {"match": "*_ssn", "mode": "null"}
 LINE = '- {match: "*_ssn", mode: "null"}\n'
 PHONE = {"match": "customer.phone", "mode": "partial", "keep_tail": 4}
+
+
+def value_at(text, location):
+    found = YAML(typ="safe", pure=True).load(text)
+    for key in location:
+        found = (found or {}).get(key)
+    return found
 
 
 @pytest.mark.parametrize(

@@ -46,14 +46,6 @@ def edited(text: str, location: Location, value: object) -> str:
     )
 
 
-def value_at(text: str, location: Location) -> Any:
-    """Return what is written at `location`, or None."""
-    found = _read(text)
-    for step in location:
-        found = _child(found, step)
-    return found
-
-
 def _read(text: str) -> Any:
     return _unshared(_yaml().load(text) or {})
 
