@@ -66,7 +66,10 @@ class MaskedTable(Masked):
         table: dict[str, object] = {"columns": self._columns, "rows": self._rows}
         if self._truncated:
             table["truncated"] = True
-        return json.dumps(table, ensure_ascii=False, default=str)
+        text = json.dumps(table, ensure_ascii=False, default=str)
+        if "NaN" in text or "Infinity" in text:  # JSON has no such numbers, so they become strings
+            return json.dumps(json.loads(text, parse_constant=str), ensure_ascii=False)
+        return text
 
     def records(self) -> list[dict[str, Any]]:
         """Return the rows as dicts, which `pandas.DataFrame` and `polars.DataFrame` take."""

@@ -129,3 +129,8 @@ def test_derived_cells_get_fresh_tokens_that_need_every_source_kind(session):
     assert text == "[계산값-1] [계산값-2] [계산값-3]" == session.release(text)
     assert session.release(text, viewer="sora") == "7777 7777 "
     assert session.mask("7777").text == "7777"
+
+
+def test_a_tables_text_is_json_whatever_its_numbers(session):
+    table = session.mask_table([{"a": float("nan"), "b": 10**30}], unknown_column_action="pass")
+    assert table.text == f'{{"columns": ["a", "b"], "rows": [["NaN", {10**30}]]}}'
