@@ -1,16 +1,12 @@
 """The text of a first policy."""
 
-import json
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from garim.columns.suggest_rules import Proposal
 from garim.gate.queries.survey import Surveyed
-
-_PLAIN = re.compile(r"[^\W\d][\w.]*")
-_YAML_WORDS = ("null", "true", "false", "yes", "no", "on", "off")
+from garim.policy.editing import scalar
 
 _START = """\
 # Garim's policy. Paths start at this file, and `garim policy check` reviews it.
@@ -50,7 +46,7 @@ class Starter(NamedTuple):
 
 
 def starter_policy(user: str, connections: Sequence[Starter], language: str = "ko") -> str:
-    start = _START.format(language=language, user=_scalar(user))
+    start = _START.format(language=language, user=scalar(user))
     if not connections:
         return start + _NO_CONNECTIONS
     lines = [line for connection in connections for line in _connection(connection)]
@@ -61,22 +57,16 @@ def rule_line(match: str, proposal: Proposal) -> str:
     """One item of `rules:`, with the reason as a comment."""
     kind = f", kind: {proposal.kind}" if proposal.kind else ""
     reason = proposal.reason if proposal.sure else f"CHECK: {proposal.reason}"
-    return f"- {{match: {_scalar(match)}, mode: {proposal.mode}{kind}}}  # {reason}"
+    return f"- {{match: {scalar(match)}, mode: {proposal.mode}{kind}}}  # {reason}"
 
 
 def _connection(connection: Starter) -> Iterator[str]:
-    yield f"  {_scalar(connection.name)}:"
-    yield f"    url: {_scalar(connection.url)}"
+    yield f"  {scalar(connection.name)}:"
+    yield f"    url: {scalar(connection.url)}"
     if connection.password_file:
-        yield f"    password_file: {_scalar(connection.password_file)}"
+        yield f"    password_file: {scalar(connection.password_file)}"
     yield "    unknown_column_action: mask  # so a column that is added later comes back as ****"
     yield "    rules:" if connection.columns else "    rules: []"
     for table, columns in groupby(connection.columns, key=lambda column: column.table):
-        yield f"      # {_scalar(table)}"
+        yield f"      # {scalar(table)}"
         yield from (f"      {rule_line(each.match, each.proposal)}" for each in columns)
-
-
-def _scalar(text: str) -> str:
-    if _PLAIN.fullmatch(text) and text.lower() not in _YAML_WORDS:
-        return text
-    return json.dumps(text, ensure_ascii=not text.isprintable())
