@@ -46,8 +46,8 @@ class Planted:
 
         It looks into JSON escapes, percent-encoding, base64 and documents.
         """
-        texts = [_bare(text) for text in self._texts(received)]
-        return {k for k, value in self.values.items() if any(_bare(value) in t for t in texts)}
+        everything = "\n".join(map(_bare, self._texts(received)))
+        return {kind for kind, value in self.values.items() if _bare(value) in everything}
 
     def assert_absent(self, received: object) -> None:
         if found := self.found_in(received):

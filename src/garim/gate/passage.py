@@ -16,18 +16,23 @@ from garim.kinds import HASH
 from garim.policy.rights import Identity
 from garim.store.audit_rows import Event
 from garim.tokens.edits import Edit, edited
-from garim.tokens.hashes import HASH_PATTERN, write_hashes
+from garim.tokens.hashes import HASH_PATTERN, REFERENCE_BYTES, write_hashes
 from garim.tokens.syntax import Mention
 
 MAX_TEXT_CHARACTERS = 256 * 2**20
 _VAULT_BATCH = 200_000
 """Values per transaction, so that one huge table does not keep other writers waiting."""
 _RECENT_SUBJECTS = 100_000
+_ROW_SUBJECTS = 1_000_000
+"""Past this many, references go into an audit row of their own, so that memory is bounded."""
 _DIGIT = re.compile(r"\d")
 
 
 class Passage(ABC):
     """One call's worth of data. Nothing it returns may move until `commit` has returned."""
+
+    viewer: Identity | None = None
+    """Whom values are restored for, at an exit."""
 
     def __init__(self, caller: Caller, path: str) -> None:
         self.caller = caller
@@ -63,6 +68,7 @@ class Passage(ABC):
         found = leaves(value)
         checked: list[str] = []
         places: list[int] = []
+        keys: list[str | None] = []
         words: dict[str, int] = {}
         for text, key in found:
             place = len(checked)
@@ -77,7 +83,9 @@ class Passage(ABC):
             else:
                 checked.append(text)
             places.append(place)
-        edits = self.edits(checked)
+            if len(keys) < len(checked):
+                keys.append(key)
+        edits = self.keyed_edits(checked, keys)
         if not edits:
             return value
         texts = [
@@ -85,6 +93,12 @@ class Passage(ABC):
             for (text, _), place in zip(found, places, strict=True)
         ]
         return with_texts(value, texts)
+
+    def keyed_edits(
+        self, texts: Sequence[str], keys: Sequence[str | None]
+    ) -> dict[int, list[Edit]]:
+        """`edits`, for a JSON value's texts. One with a digit has its key in front, as a label."""
+        return self.edits(texts)
 
     def issue(
         self, values: Mapping[str, Iterable[str]], from_database: bool = False
@@ -132,6 +146,11 @@ class Passage(ABC):
         if len(self._recent_subjects) > _RECENT_SUBJECTS:
             self._subjects += b"".join(self._recent_subjects)
             self._recent_subjects.clear()
+        if len(self._subjects) > _ROW_SUBJECTS * REFERENCE_BYTES:
+            action, subjects = "restored" if self.viewer else "masked", bytes(self._subjects)
+            detail = {"continued": True}
+            self.record(self.caller.event(self.path, action, None, detail, subjects, self.viewer))
+            self._subjects.clear()
 
     def _hide(self, texts: Sequence[str], spans: Mapping[int, list[Span]]) -> dict[int, list[Edit]]:
         """Turn spans into edits that put tokens in their place."""

@@ -11,10 +11,12 @@ from hypothesis import strategies as st
 
 import garim
 from garim import testing
+from garim.gate import passage
 from garim.gate.tools import Outside
 from garim.gate.tools.incoming import Incoming
 from garim.gate.tools.tool import Reply
 from garim.store.audit_search import Filter, rows
+from garim.tokens.hashes import REFERENCE_BYTES
 from tests.gate.tools.conftest import EMAIL, NAME, PHONE
 
 
@@ -151,7 +153,7 @@ def test_a_value_encoded_inside_a_result_is_masked(gate, session, wrap, unwrap):
 @pytest.mark.parametrize("form", ["Error: %s", '{"a": %s, "a": 1}', "%s\n{}"])
 def test_escapes_hide_nothing_in_text_that_is_not_plain_json(gate, session, form):
     gate.tool(lambda: form % json.dumps({"memo": f"{NAME} 고객님"}), name="find", outbound=False)
-    assert '{"memo": "[이름-1] ' in session.tools.call("find").text
+    assert '"[이름-1] ' in session.tools.call("find").text
 
 
 ESCAPINGS = [
@@ -172,6 +174,40 @@ def test_an_escaped_value_is_hidden_both_ways_and_nothing_else_changes(gate, ses
     gate.tool(lambda: written, name="find", outbound=False)
     session.tools.call("post", {"value": written})
     assert [session.tools.call("find").text] == got == [expected]
+
+
+def test_keys_and_numbers_survive_beside_a_masked_value(gate, session):
+    text = '{"max":1.10,"sha":"9fceb02d0a","lang":12345678901234567.89,"n":1,"tel":"%s"}'
+    gate.tool(lambda: text % PHONE, name="find", outbound=False)
+    for _ in range(2):
+        assert session.tools.call("find").text == text % "[전화번호-1]"
+
+
+def test_a_key_gives_away_a_name_or_an_address_in_arguments(gate):
+    got = recorder(gate, approval="none")
+    kept = [{"name": "Hello World"}, {"name": "월간보고"}]
+    value = [{"name": "남궁솔"}, {"customer_name": "Zq Xv"}, {"address": "뒷골목 3"}, *kept]
+    gate.session("joon").tools.call("post", {"value": value})
+    hidden = [{"name": "[이름-1]"}, {"customer_name": "[이름-2]"}, {"address": "[주소-1]"}]
+    assert got == [hidden + kept]
+
+
+def test_base64_carries_no_value_that_the_call_may_not(gate, session):
+    got = recorder(gate, approval="none")
+    harmless, personal = (base64.b64encode(f"call {n} now".encode()).decode() for n in (1, PHONE))
+    session.tools.call("post", {"value": harmless})
+    with pytest.raises(garim.InputRefused, match="base64"):
+        session.tools.call("post", {"value": [personal]})
+    assert got == [harmless]
+
+
+def test_the_references_of_a_huge_passage_are_audited_in_parts(gate, session, monkeypatch):
+    monkeypatch.setattr(passage, "_RECENT_SUBJECTS", 1)
+    monkeypatch.setattr(passage, "_ROW_SUBJECTS", 2)
+    session.mask(" ".join(f"010-2345-678{n}" for n in range(5)))
+    part, last = (row.event for row in rows(gate.store.database, Filter(path="text")))
+    assert (part.detail, len(part.subjects)) == ({"continued": True}, 5 * REFERENCE_BYTES)
+    assert (last.counts, last.subjects) == ({"phone": 5}, b"")
 
 
 def test_a_result_without_personal_data_is_left_exactly(gate, session):
@@ -219,7 +255,7 @@ def test_column_rules_reach_json_in_a_resource_of_any_type(open_gate):
     resource = {"uri": "crm://a", "mimeType": "application/vnd.api+json"}
     text = incoming.contents(resource | {"text": record})["text"]
     blob = incoming.contents(resource | {"blob": base64.b64encode(record.encode())})["blob"]
-    assert text == base64.b64decode(blob).decode() == '{"nm": "[이름-1]"}'
+    assert text == base64.b64decode(blob).decode() == '{"nm":"[이름-1]"}'
 
 
 @pytest.mark.parametrize("result", ["pin is 1", {"pin_code": 1}])

@@ -66,5 +66,11 @@ def test_an_address_that_is_not_listed_is_refused_before_approval(tools, host, u
     assert (tools.approvals.list(), host.got) == ([], [])
 
 
+def test_a_host_listed_without_a_port_has_every_port(open_gate, host):
+    session = open_gate("approvals: {upload_hosts: [127.0.0.1]}").session("mina")
+    session.files.report("a.docx", "text")
+    assert held(session.tools, f"http://{host.name}/in")
+
+
 def test_with_no_listed_host_there_is_no_upload_tool(session):
     assert "upload_file" not in [tool.name for tool in session.tools.list()]

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from garim.errors import FileRefused
 from garim.gate.caller import Caller
 from garim.gate.exit import Exit
+from garim.gate.files import file_text, rewrite_file
 from garim.gate.tools.tool import Json
 
 MAX_BYTES = 50 * 2**20
@@ -70,8 +71,6 @@ def named_files(arguments: Json, files: Mapping[str, str]) -> list[tuple[Trail, 
 
 def expand(exit: Exit, named: Sequence[tuple[Trail, str, str]]) -> Iterator[tuple[Expanded, str]]:
     """Yield each file as it left the exit, with the value that stands for it."""
-    from garim.gate.files import file_text, rewrite_file
-
     paths = [_own_file(exit.caller, name) for _, _, name in named]
     if sum(path.stat().st_size for path in paths) > MAX_BYTES:
         raise FileRefused(f"a call's files come to at most {MAX_BYTES // 2**20} MB")

@@ -3,29 +3,60 @@
 import base64
 import binascii
 import json
+import re
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
 from garim.columns.rules import Layer
+from garim.detect.scanner import Scanner
 from garim.errors import FileRefused
 from garim.formats.json_values import leaves, with_texts
-from garim.formats.known import split_name
+from garim.formats.known import identify, split_name
+from garim.formats.links import extension_of
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
+from garim.gate.files import rewrite_file
 from garim.gate.passage import applied
 from garim.gate.tools.escapes import Edits, through_escapes
 from garim.gate.tools.fields import masked_by_rules
+from garim.gate.tools.keyed import by_keys
 from garim.gate.tools.nested import Nested, as_json_text
 from garim.gate.tools.tool import Json, Reply, ToolResult, text_block
 from garim.policy.tools import UNLISTED, ToolRule
 
 _PLAIN_TYPES = ("text/plain", "text/markdown", "application/json")
+_KEY = re.compile(r"[a-z]\w*", re.ASCII)
+_LABELLED_ID = re.compile(r"[a-z]\w*: [0-9a-fA-F.:+TZ-]+", re.ASCII)
 _LINK = ("uri", "name", "title", "description", "mimeType")
 
 
 class _ReplyEntrance(Entrance):
+    _guessing = True
+
+    def keyed_edits(self, texts: Sequence[str], keys: Sequence[str | None]) -> Edits:
+        return by_keys(self, self.kinds, partial(self._sparing_code, keys), texts, keys)
+
+    def _sparing_code(self, keys: Sequence[str | None], texts: Sequence[str]) -> Edits:
+        """Guess no name in a key such as `max`, or in a labelled id. All else still applies."""
+        code = [
+            index
+            for index, (key, text) in enumerate(zip(keys, texts, strict=True))
+            if (_LABELLED_ID if key else _KEY).fullmatch(text)
+        ]
+        prose = list(texts)
+        for index in code:
+            prose[index] = ""
+        edits = self.edits(prose)
+        self._guessing = False
+        found = self.edits([texts[index] for index in code]) if code else {}
+        self._guessing = True
+        return edits | {code[at]: changes for at, changes in found.items()}
+
+    def _scanner(self, kinds: frozenset[str], guess_names: bool) -> Scanner:
+        return super()._scanner(kinds, guess_names and self._guessing)
+
     def edits(self, texts: Sequence[str], *options: Any, **named: Any) -> Edits:
         plain = super().edits
         return through_escapes(lambda read: plain(read, *options, **named), texts)
@@ -144,8 +175,6 @@ class Incoming:
             return _withheld(refusal)
 
     def _rewritten(self, name: str, data: bytes) -> bytes:
-        from garim.gate.files import rewrite_file
-
         return rewrite_file(self.entrance, name, data).data
 
 
@@ -161,9 +190,6 @@ def masked_listing(caller: Caller, entries: list[Any]) -> list[Any]:
 
 
 def _name_for(resource: Json, textual: bool = False) -> str:
-    from garim.formats.known import identify
-    from garim.formats.links import extension_of
-
     by_type = extension_of(resource.get("mimeType", "").partition(";")[0].strip())
     for extension in (by_type, split_name(resource.get("uri", ""))[1]):
         if extension and identify(f"file{extension}", b""):

@@ -6,13 +6,16 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple
 from uuid import UUID
 
+import orjson
+
 from garim.errors import InputRefused
 from garim.formats.json_values import MAX_DEPTH
-from garim.formats.known import PLAIN, identify
+from garim.formats.known import HEAD_BYTES, PLAIN, identify
 
 INSIDE = None
 """The one key of a dict that stands for an opened string. No JSON key can be mistaken for it."""
@@ -72,16 +75,14 @@ class Nested:
     def _read(self, text: str) -> _Opened | None:
         if found := as_json_text(text):
             return found
-        encoded = _BASE64.fullmatch(text)
-        return self._decoded(text, encoded[1] or "", encoded[2]) if encoded else None
-
-    def _decoded(self, text: str, lead: str, encoded: str) -> _Opened | None:
+        if (data := from_base64(text)) is None:
+            return None
+        lead = text[: text.find(",") + 1]
+        if identify("", data[:HEAD_BYTES]) is not PLAIN:
+            return _Opened(lead + self._rewrite(data), None, str)
         try:
-            data = base64.b64decode(encoded)
-            if identify("", data[:1024]) is not PLAIN:
-                return _Opened(lead + self._rewrite(data), None, str)
             inside = data.decode()
-        except (binascii.Error, UnicodeError):
+        except UnicodeError:
             return None
         if _CONTROL.search(inside):
             return None
@@ -96,14 +97,29 @@ def as_json_text(text: str) -> _Opened | None:
     """Read text that is JSON, or a JSON value on each line."""
     if not _JSON_START.match(text):
         return None
-    write = partial(json.dumps, ensure_ascii=False)
-    read = partial(json.loads, object_pairs_hook=_distinct)
+    read = partial(json.loads, object_pairs_hook=_distinct, parse_float=Decimal, parse_int=Decimal)
     with suppress(ValueError, RecursionError):
-        return _Opened(text, read(text), partial(write, indent=2 if "\n" in text.strip() else None))
+        return _Opened(text, read(text), partial(_written, indented="\n" in text.strip()))
     with suppress(ValueError, RecursionError):
         lines = [read(line) for line in text.split("\n") if line.strip()]
-        return _Opened(text, lines, lambda masked: "\n".join(map(write, masked)))
+        return _Opened(text, lines, lambda masked: "\n".join(map(_written, masked)))
     return None
+
+
+def from_base64(text: str) -> bytes | None:
+    """Decode text that is wholly base64, or a `data:` link."""
+    try:
+        return base64.b64decode(found[2]) if (found := _BASE64.fullmatch(text)) else None
+    except binascii.Error:
+        return None
+
+
+def _written(value: Any, indented: bool = False) -> str:
+    """Write JSON in which every number keeps its digits."""
+    option = orjson.OPT_INDENT_2 if indented else None
+    with suppress(orjson.JSONEncodeError):
+        return orjson.dumps(value, lambda number: orjson.Fragment(str(number)), option).decode()
+    raise InputRefused("JSON in the result holds half of a surrogate pair")
 
 
 def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

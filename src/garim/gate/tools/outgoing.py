@@ -9,11 +9,15 @@ from pydantic_core import to_jsonable_python
 
 from garim.errors import InputRefused, UnknownToken
 from garim.formats.json_values import leaves
+from garim.formats.known import HEAD_BYTES, PLAIN, identify
 from garim.gate.caller import Caller
 from garim.gate.exit import Exit
+from garim.gate.files import file_text
 from garim.gate.tools import attachments
 from garim.gate.tools.attachments import Expanded
 from garim.gate.tools.escapes import Edits, as_read, through_escapes
+from garim.gate.tools.keyed import by_keys
+from garim.gate.tools.nested import from_base64
 from garim.gate.tools.tool import Json
 from garim.masked import Masked
 from garim.policy.tools import ToolRule
@@ -81,6 +85,9 @@ class _CallExit(Exit):
     def edits(self, texts: Sequence[str]) -> Edits:
         return through_escapes(self._noted, texts)
 
+    def keyed_edits(self, texts: Sequence[str], keys: Sequence[str | None]) -> Edits:
+        return by_keys(self, self.hidden, self.edits, texts, keys)
+
     def _noted(self, texts: Sequence[str]) -> Edits:
         edits = super().edits(texts)
         for index, found in edits.items():
@@ -116,6 +123,7 @@ def freeze(caller: Caller, name: str, rule: ToolRule, arguments: Json) -> Frozen
     for trail, _, _ in named:
         attachments.put(arguments, trail, None)
     final = exit.json(arguments)
+    _refuse_encoded_values(exit, final)
     values, files = list(exit.restorations.values()), []
     for file, value in attachments.expand(exit, named) if named else ():
         attachments.put(final, file.trail, value)
@@ -139,6 +147,21 @@ def kinds_in(caller: Caller, frozen: Frozen) -> list[str]:
     clear = Exit(caller, "tool_call", restore=()).scanner.scan_many(texts)
     found = {span.kind for spans in clear.values() for span in spans}
     return sorted({*frozen.needed, *(found & caller.revealed)})
+
+
+def _refuse_encoded_values(exit: Exit, arguments: Json) -> None:
+    """Base64 is never rewritten, since an approver could not read what had been put in it."""
+    texts = []
+    for data in filter(None, (from_base64(leaf.text) for leaf in leaves(arguments, False))):
+        if (format := identify("", data[:HEAD_BYTES])) is PLAIN:
+            texts.append(data.decode(errors="replace"))
+        elif format and not format.picture:
+            texts.append(file_text(exit.caller, "file", data))
+    if texts and exit.scanner.scan_many(list(map(as_read, texts))):
+        raise InputRefused(
+            "an argument holds, in base64, personal data that this call may not carry; send it "
+            "as text with tokens, or as a file that write_report made"
+        )
 
 
 def _plain(value: object) -> Any:

@@ -1,6 +1,7 @@
 """The built-in tool that uploads a file. It always needs approval, and goes to listed hosts."""
 
 import base64
+import re
 from urllib.parse import urlsplit
 
 from garim.gate.caller import Caller
@@ -21,8 +22,10 @@ def _objection(caller: Caller, arguments: Json) -> str | None:
         parts = urlsplit(url)
     except ValueError:
         return "url is not a URL"
-    # The whole authority is compared, so a user name or another port never matches.
-    if parts.netloc.lower() not in hosts or not url.isprintable() or url != url.strip():
+    # The authority is compared as it is written, so one with a user name never matches.
+    authority = parts.netloc.lower()
+    listed = authority in hosts or re.sub(r":\d+$", "", authority) in hosts
+    if not listed or not url.isprintable() or url != url.strip():
         return f"the URL's host is not one of approvals.upload_hosts: {', '.join(hosts)}"
     if not is_protected(url):
         return "the URL must start with https://"
