@@ -11,6 +11,8 @@ from tests.detect.samples import found
 
 VALUES = [
     ("phone", "", "010-2345-6789"),
+    ("phone", "", "010-23456-789"),
+    ("plate", "", "서울 강남 가 1234"),
     ("phone", "", "031-234-5678"),
     ("phone", "", "+44 20 7946 0958"),
     ("email", "", "min.su+a@example.co.kr"),

@@ -11,6 +11,8 @@
 Spaces, commas, full stops, brackets and line breaks stand for themselves.
 """
 
+import re
+
 from garim.detect.lazy import lazy
 
 _AFTER_NAME = """strasse straße str weg platz gasse allee straat laan plein gracht vej gade veien
@@ -87,20 +89,20 @@ _TOKENS = {
     "x": r"[A-Za-z0-9]++(?:[-:/.,@][A-Za-z0-9]++)*+|(?s:.)",
 }
 _TOKEN = lazy("|".join(f"({pattern})" for pattern in _TOKENS.values()))
-_GROUP_SYMBOLS = "_" + "".join(_TOKENS).replace("x", "?")
+# A word or a sign has no fixed symbol: its text decides.
+_GROUP_SYMBOLS = ["", *({"x": "?", "w": "", "s": ""}.get(symbol, symbol) for symbol in _TOKENS)]
 
 
 def symbols_of(text: str, start: int, end: int) -> tuple[str, list[int]]:
     """Return a symbol for each token of `text[start:end]`, and the offsets between tokens."""
-    symbols, offsets = [], []
-    for token in _TOKEN.finditer(text, start, end):
-        symbol = _GROUP_SYMBOLS[token.lastindex or 0]
-        symbols.append(_word(token[0]) if symbol == "w" else token[0] if symbol == "s" else symbol)
-        offsets.append(token.start())
-    return "".join(symbols), [*offsets, end]
+    tokens = list(_TOKEN.finditer(text, start, end))
+    symbols = [_GROUP_SYMBOLS[token.lastindex or 0] or _word(token[0]) for token in tokens]
+    return "".join(symbols), [*map(re.Match.start, tokens), end]
 
 
 def _word(word: str) -> str:
+    if word in ".()&":
+        return word
     lower = word.lower()
     if len(word) == 2 and word.isupper() and lower not in ("am", "pm", "st", "rd"):
         return "A"

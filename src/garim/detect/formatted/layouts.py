@@ -96,6 +96,7 @@ LAYOUTS = (
            rf"0(?:{_MOBILE}|{_AREA})\D*[1-9]\d{{6,7}}$"),
     Layout("phone", LIKELY, _AMERICAN_PHONE, r"(?:(?:00)?1\D+)?\(?[2-9]\d\d\D+\d{3}\D+\d{4}$"),
     Layout("driver_license", STRONG, "00-00-0{6}-00|00 00 0{6} 00", "1[1-9]|2[0-8]"),
+    Layout("phone", LIKELY, "000-0{3,5}-0{3,5}", "010-"),  # A hyphen typed one place off.
     Layout("ssn", LIKELY, "000-00-0000", "(?!000)"),
     Layout("card", STRONG, f"0000(?: ?- ?{_M}{{4}}){{3}}",
            r"(?!(?:19|20)\d\d-(?:19|20|0\d|1[0-2]))"),

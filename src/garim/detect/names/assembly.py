@@ -33,10 +33,11 @@ _LIST_MARKS = frozenset((" ", ",", ", ", "·", "/", " / ", "와 ", "과 ", "랑 
 _WORD_AFTER_SURNAME = lazy(r"[ ○*O]{0,3}(?:\(?[0-9]+\)? ?)?(\w+)")
 # Table1 and itemArray, but not MinSu or McKay.
 _IDENTIFIER = lazy(r"[A-Za-z]+[0-9]|[a-z]+[A-Z][A-Za-z]*\W?")
-# A month in a date, the front of aren't, a lone Key, and what spreadsheets show for errors.
+# A month in a date, the front of aren't, what spreadsheets show for errors, and keys.
 _NOT_A_NAME = lazy(
     r"(?i:Jan|Mar|Apr(?:il)?|May|June?|Aug(?:ust)?)\.?[- ](?:(?:19|20)?[0-9]{1,2})(?![-0-9])"
     r"|[A-Za-z]+n['’]t\b|NaN\b|Key\b(?! [A-Z])|(?<=#)[A-Z]+[/!?]"
+    r"|[a-z]{2,3}: |[a-z]{2,4}\":"
 )
 # After 한, 이 or 전 these make no name: 한 명의 (of one person), 이 고객 (this customer).
 _NOT_AFTER_SURNAME = words("명의 본인 고객 회원 환자 손님 학생 담당 담당자 계약자 가입자 보호자")
@@ -111,11 +112,10 @@ def assemble(text: str, parts: Iterable[Part]) -> list[Name]:
 
 def completed(text: str, found: list[Name]) -> list[Span]:
     """Return `found` with the names that fields and lists give away, and the repeats of all."""
-    sure = {start: end for start, end, doubtful in found if not doubtful}
-    for start, end in in_fields(text):
-        sure.setdefault(start, end)
-    if not sure and not found:
+    placed = in_fields(text)
+    if not found and not placed:
         return []
+    sure = dict(placed) | {start: end for start, end, doubtful in found if not doubtful}
     for end in list(sure.values()):
         for start, stop in listed_after(text, end):
             if start in sure:

@@ -1,5 +1,6 @@
 """Names that their place gives away, whatever the model makes of the word: `성명: 이상`."""
 
+import re
 from collections.abc import Iterator
 
 from garim.detect.fold import may_hold_hangul
@@ -35,12 +36,20 @@ _NO_NAME = (
         지점 진행중 안내 오기 최소 최대 정보 기업 구분 한국어 인사팀 이하동문 모르겠어 선택사항"""
     )
 )
+_KIN = words("남편 부인 모친 장남 장녀 차남 차녀 손자 손녀 조부 조모 장인 장모 남성 여성 노인 유아")
 _SPEAKER = lazy(r":(?<=[가-힣]{2}:)(?<![^\n]...) ")
+# Details that only a person has, in brackets after a word.
+_DETAIL = lazy(
+    r"\((?:(?:주민(?:등록)?번호|(외국인)등록번호|생년월일|사번|학번)[ :]{0,3}[A-Z]?\d"
+    r"|\d{6}-[1-8][\d*]{6}|[남여][,/] ?(?:만 )?\d\d?세)"
+)
+_WORD_BEFORE = lazy(r"(?:([가-힣]{2,7}) )?(?<![가-힣])([가-힣]{2,7}) ?\Z")
+_ROLE_ENDINGS = "자인님씨은는이가의을를사원주녀생족객장분들증호보항"
 _NEXT_IN_LIST = lazy(r"(?:, ?|·| ?/ ?)([가-힣]{2,8})")
 
 
 def in_fields(text: str) -> list[Place]:
-    """Return the names after a label, under a heading, or before a line of a chat."""
+    """Return the names after a label, under a heading, or before a detail or a chat line."""
     if not may_hold_hangul(text):
         return []
     places: list[Place] = []
@@ -55,10 +64,13 @@ def in_fields(text: str) -> list[Place]:
                 table_end = row.end()
                 if cell := _CELL.fullmatch(text, *row.span(1)):
                     places.append(cell.span(1))
-    places = [(start, end) for start, end in places if _could_be_a_name(text[start:end])]
+    if places:
+        places = [(start, end) for start, end in places if _could_be_a_name(text[start:end])]
     if ": " in text:
         colons = (colon.start() for colon in _SPEAKER.finditer(text))
         places += [(at - 2, at) for at in colons if text[at - 2 : at] in given_names()]
+    if "(" in text:
+        places += filter(None, (_owner(text, detail) for detail in _DETAIL.finditer(text)))
     return places
 
 
@@ -72,6 +84,20 @@ def listed_after(text: str, end: int) -> Iterator[Place]:
             return
         end = item.start(1) + len(name)
         yield item.start(1), end
+
+
+def _owner(text: str, detail: re.Match[str]) -> Place | None:
+    """Return the word before a person's detail, unless it only says what that person is."""
+    before = _WORD_BEFORE.search(text, max(0, detail.start() - 16), detail.start())
+    if not before or (word := before[2]) in _NO_NAME:
+        return None
+    if word in ordinary_words():
+        is_name = before[1] in NAME_LABELS and _could_be_a_name(word) and len(word) == 2
+    elif word[-2:] in given_names():
+        is_name = len(word) <= 3
+    else:
+        is_name = word[-1] not in _ROLE_ENDINGS and bool(detail[1] or _could_be_a_name(word))
+    return before.span(2) if is_name and word not in _KIN else None
 
 
 def _could_be_a_name(word: str) -> bool:

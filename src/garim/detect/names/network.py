@@ -24,6 +24,7 @@ WEIGHTS = Path(__file__).parent / "weights" / "model.npz"
 
 _BATCH = 64
 _CONTEXT = 256
+_EVERY_CLUE = np.ones(len(SIEVE), int)  # A product with this sums faster than `sum` does.
 _ZERO, _NOUGHT = np.array(0.0), np.array(0)
 
 
@@ -85,7 +86,7 @@ class Network:
     def _parts_of_page(self, text: str, origin: int, floor: float, peak: float) -> list[Part]:
         page = read_page(text)
         rows = self._sieve.rows(self._table, self._sieve.keys(page, page.words))
-        words = page.words[np.add.reduce(self._sieve_rows.take(rows)) > _NOUGHT]
+        words = page.words[_EVERY_CLUE.dot(self._sieve_rows.take(rows)) > _NOUGHT]
         if not len(words):
             return []
         rows = self._judge.rows(self._table, self._judge.keys(page, words))
