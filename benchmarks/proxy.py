@@ -133,7 +133,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--peers", type=Path, required=True)
     parser.add_argument("--without-litellm", action="store_true")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("parts", nargs="*", default=["streams", "history"])
     arguments = parser.parse_args()
     with ExitStack() as stack:

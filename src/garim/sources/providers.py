@@ -62,7 +62,8 @@ class Upstream:
         if seconds and transport and not transport.is_closing() and transport.is_reading():
             transport.pause_reading()
             try:
-                await asyncio.sleep(seconds)
+                # Streams that wake on the same beat share their audit rows' sync.
+                await asyncio.sleep(seconds - asyncio.get_running_loop().time() % seconds)
             finally:
                 if not transport.is_closing():
                     transport.resume_reading()

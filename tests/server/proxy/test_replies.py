@@ -46,8 +46,8 @@ def test_each_tool_gets_what_its_line_in_the_policy_says(start, provider, api):
     answer = api.ask(proxy, f"{EMAIL} {PHONE}")
     assert dict(answer.calls) == {**expected, "other": {"q": "날씨"}}
 
-    provider.say(calls=[("send", BOTH)])
-    assert api.ask(proxy, f"{EMAIL} {PHONE}", user="joon").calls == [("send", BOTH)]
+    provider.say(calls=(calls := [("send", BOTH), ("other", {"name": "Seoul Tower"})]))
+    assert api.ask(proxy, f"{EMAIL} {PHONE}", user="joon").calls == calls
 
 
 @pytest.mark.parametrize(("tool", "said"), [("lookup", "add"), ("pay", "needs approval")])

@@ -145,7 +145,7 @@ class ChatStream(EventStream):
         if event.get("id") and not self._envelope:
             self._envelope = {key: event[key] for key in _ENVELOPE if key in event}
             REPLY([self._envelope], 0, self._found)
-        choices = event.get("choices") or ()
+        choices = event.get("choices") or []
         if len(choices) == 1 and event.keys() <= _BARE_CHUNK and self._more_content(choices[0]):
             return
         more = not choices or _says_more(event, _BARE_CHUNK)

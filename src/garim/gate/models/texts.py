@@ -14,6 +14,7 @@ from garim.formats.walk import Fields
 from garim.gate.entrance import Entrance
 from garim.gate.exit import Exit
 from garim.gate.files.editors import PassageEditor
+from garim.gate.files.fields import known_by
 from garim.gate.files.held import refusals
 
 _BOUNDARY = f"\0{secrets.token_hex(16)}\0"
@@ -22,9 +23,19 @@ _UNICODE_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}")
 
 class _Editor(PassageEditor):
     def positioned(self, texts: Sequence[str], fields: Fields) -> dict[str, dict[int, str]]:
-        """A field that holds a token is not a raw value, whatever its name."""
-        find = self._screens.syntax.find
-        return super().positioned(texts, {i: f for i, f in fields.items() if not find(texts[i])})
+        """A field that holds a token is not a raw value, whatever its name.
+
+        Nor is a model's own `name` or `address` someone's, just because it is called that.
+        """
+        find, leaving = self._screens.syntax.find, isinstance(self._passage, Exit)
+        telling = {
+            index: field
+            for index, field in fields.items()
+            if (known := known_by(field))
+            and not (leaving and known.wordy)
+            and not find(texts[index])
+        }
+        return super().positioned(texts, telling)
 
 
 def checked(passage: Entrance | Exit, places: Sequence[Place], texts: Sequence[str]) -> list[str]:
