@@ -93,8 +93,10 @@ class Folded(NamedTuple):
 
 def fold(text: str) -> Folded:
     """Return the plain spelling of `text`. Text that is plain already costs one search."""
-    if text.isascii() or not (found := set(_ODD.findall(_suspects(text)))):
+    odd = None if text.isascii() else _ODD.findall(text if len(text) < _LONG else _suspects(text))
+    if not odd:
         return Folded(text, text)
+    found = set(odd)
     swaps = {char: plain for char in found if (plain := _plain(char))}
     if len(swaps) > 16:
         plain = text.translate(str.maketrans(swaps))
@@ -120,9 +122,7 @@ def whole_letters(text: str) -> str:
 
 
 def _suspects(text: str) -> str:
-    """Return a text with the same odd characters. A long one is sifted by high byte first."""
-    if len(text) < _LONG:
-        return text
+    """Return a shorter text with the same odd characters, sifted by their high byte."""
     units = text.encode("utf-16-le", "surrogatepass")
     pages = units[1::2].translate(_IS_ODD_PAGE)
     if pages.count(1) * 50 > len(text):

@@ -127,7 +127,10 @@ class _Finder(NamedTuple):
 
 
 def _find_with(finders: list[_Finder], text: str) -> list[Span]:
-    return [span for finder in finders for span in finder.find(text)]
+    spans = []
+    for finder in finders:
+        spans += finder.find(text)
+    return spans
 
 
 def _finders(kinds: frozenset[str]) -> list[_Finder]:
@@ -165,7 +168,9 @@ def _with_birthdates(names: _Finder) -> _Finder:
 
     def find(text: str) -> list[Span]:
         spans = names.find(text)
-        return spans + [date for name in spans for date in after_name(text, name.end)]
+        for _, end, _ in tuple(spans):
+            spans += after_name(text, end)
+        return spans
 
     def find_in_each(texts: Sequence[str]) -> Iterable[tuple[int, Span]]:
         for n, name in names.find_in_each(texts):

@@ -45,7 +45,7 @@ _ANOTHER_DATE = lazy(
     r"|[다요][.!?](?!\r?\n[^\n:]{1,8}: [^\n]{0,4}\Z)|[a-z]{2}\. [A-Z]"
     f"|{FIELD_ENDS}"
 )
-_YEAR_NEARBY = lazy(r"\D{1,14}+\d\d")
+_YEAR_NEARBY = lazy(r"\D{1,14}+(?!0)\d\d")
 _AFTER_NAME_REACH = 48
 _AFTER_NAME = lazy(
     r"(?: ?(?:고객님|님|씨))?(?: ?\((?:[MF남여][,/] ?)?"

@@ -21,7 +21,8 @@ _MOTORCYCLE = lazy(
     rf"(?<![가-힣]){_REGION} ?([가-힣]{{1,4}}?) ?[{_MOTORCYCLE_LETTERS}][ -]?\d{{4}}\Z"
 )
 _ANY_PLATE = lazy(
-    r"(?:은|는)?[ :(\"*]{0,5}"
+    r"(?:은|는)?[ :(\"*]{0,5}+"
+    rf"(?!\d{{2,3}}[{_PLATE_LETTERS}] ?\d{{4}})"  # The usual form needs no label.
     rf"((?:{_REGION} ?)?(?:\d{{1,3}} ?[가-힣]|임시?|외교|영사|국기|협정)"
     r"[ -]?\d{3,6}(?:-\d{3})?)"
 )
@@ -67,6 +68,8 @@ def _plate(text: str, start: int, end: int) -> list[Span]:
 
 def _motorcycle(text: str, start: int, end: int) -> list[Span]:
     """`서울 강남 가 1234`: a region, a district and a letter."""
+    if text[start - 1 : start].isdigit():
+        return []  # A car's.
     plate = _MOTORCYCLE.search(text, max(0, start - 8), end)
     is_plate = plate and (plate[1] in SHORT_NAMES or plate[1] in FULL_NAMES)
     if plate and is_plate and not _QUANTITY.match(text, end) and text[end : end + 1] != "대":
@@ -77,7 +80,7 @@ def _motorcycle(text: str, start: int, end: int) -> list[Span]:
 def _labelled_plate(text: str, start: int, end: int) -> list[Span]:
     """Temporary, diplomatic and mistyped plates, which only their label gives away."""
     plate = _ANY_PLATE.match(text, end)
-    if not plate or _QUANTITY.match(text, plate.end()) or _PLATE.search(plate[1]):
+    if not plate or _QUANTITY.match(text, plate.end()):
         return []
     return [Span(*plate.span(1), "plate")]
 

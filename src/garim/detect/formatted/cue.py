@@ -19,3 +19,15 @@ class Cue(NamedTuple):
 
     words: Iterable[str]
     read: Reader
+
+
+FAR = 512
+"""Over more bytes than this, `fewest_characters` saves more searching than it costs."""
+
+
+def fewest_characters(text: str, data: bytes, byte: int, known_byte: int, known: int) -> int:
+    """Return a lower bound for the index in `text` of `byte`, given that of an earlier byte.
+
+    No character takes more than four bytes, and together they take only as many as `data` has.
+    """
+    return max(known + (byte - known_byte) // 4, byte - (len(data) - len(text)))

@@ -9,7 +9,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from garim.detect.fold import ODD_OPENINGS, fold
 from garim.detect.formatted import birthdates, codes, emails, secrets, spelled, tables
-from garim.detect.formatted.cue import OUTLINE
+from garim.detect.formatted.cue import FAR, OUTLINE, fewest_characters
 from garim.detect.formatted.numbers import find_numbers, may_hold_number
 from garim.detect.joined import BARRIER
 from garim.detect.span import Span
@@ -44,7 +44,6 @@ def find_formatted(text: str, folded: bool = False) -> list[Span]:
     spans: list[Span] = []
     hints, headings = [], []
     byte = end = 0
-    surplus = len(data) - len(text)
     for n, first, last in _find_cues(outline, True):
         if n < _ODD:
             if folded:
@@ -53,8 +52,9 @@ def find_formatted(text: str, folded: bool = False) -> list[Span]:
         length, read = _READERS[n]
         if last > byte:
             # Cues come in order of their ends, so this is the next place where these letters stand.
-            # No character takes more than four bytes, which spares most of the search.
-            earliest = max(end + (last - byte + 3) // 4, last - surplus, length) - length
+            earliest = end - length + 1 if end >= length else 0
+            if last - byte > FAR:
+                earliest = fewest_characters(text, data, last, byte, end) - length
             end = text.find(data[first:last].decode(), earliest, end + last - byte) + length
             byte = last
         if read:

@@ -2,13 +2,12 @@
 
 import re
 
-from garim.detect.formatted.cue import OUTLINE
+from garim.detect.formatted.cue import FAR, OUTLINE, fewest_characters
 from garim.detect.formatted.labels import CODE, NUMBER, OTHER, label_after, label_at
 from garim.detect.formatted.runs import LONGEST, RUN, ByLabel, cached_readings, readings
 from garim.detect.span import Span, new_span
 
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
-_FAR = 256
 _ATTACHED = re.compile(rb"(?<=[a-z#$])|(?<=[a-z]-)|(?<=\xe2\x82[\xa9\xac])")
 EXTENSION = re.compile(rb"(?: ?(?:x|ext\.? ?)0{1,5}|~00?)(?!0)")
 
@@ -25,15 +24,14 @@ def find_numbers(text: str, data: bytes, outline: bytes, label: str | None = Non
     """
     spans = []
     taken = index = last = 0
-    surplus = len(data) - len(text)
     for run in RUN.finditer(outline):
         done = last
         first, last = run.span()
         # Searching for the run itself is much quicker than counting the characters before it.
         written = data[first:last].decode()
-        earliest = (
-            index if first - done < _FAR else max(index + (first - done) // 4, first - surplus)
-        )
+        earliest = index
+        if first - done > FAR:
+            earliest = fewest_characters(text, data, first, done, index)
         offset = text.find(written, earliest, index + last - done)
         index = offset + len(written)
         if first:

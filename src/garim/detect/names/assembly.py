@@ -115,18 +115,20 @@ def completed(text: str, found: list[Name]) -> list[Span]:
     placed = in_fields(text)
     if not found and not placed:
         return []
-    sure = dict(placed) | {start: end for start, end, doubtful in found if not doubtful}
-    for end in list(sure.values()):
-        for start, stop in listed_after(text, end):
-            if start in sure:
-                break
-            sure[start] = stop
-    places = {start: end for start, end, _ in found} | sure
-    repeats = _repeats(text, places)
-    mistakes = _outvoted(text, places, sure, repeats) if repeats else None
-    places |= repeats
-    if mistakes:
-        places = {start: end for start, end in places.items() if text[start:end] not in mistakes}
+    sure, doubted = dict(placed), {}
+    for start, end, doubtful in found:
+        if doubtful:
+            doubted[start] = end
+        else:
+            sure[start] = end
+    for end in [*sure.values()]:
+        while (listed := listed_after(text, end)) and listed[0] not in sure:
+            start, end = listed
+            sure[start] = end
+    places = doubted | sure
+    if repeats := _repeats(text, places):
+        mistakes = _outvoted(text, doubted, sure, repeats)
+        places = {a: b for a, b in (places | repeats).items() if text[a:b] not in mistakes}
     spans: list[Span] = []
     for start, end in sorted(places.items()):
         if spans and start < spans[-1].end:
@@ -135,9 +137,9 @@ def completed(text: str, found: list[Name]) -> list[Span]:
     return spans
 
 
-def _outvoted(text: str, found: Places, sure: Places, repeats: Places) -> set[str]:
+def _outvoted(text: str, doubted: Places, sure: Places, repeats: Places) -> set[str]:
     """Return the doubtful names that the model passed over at most of their places: 권태기."""
-    votes = Counter(text[start:end] for start, end in found.items() if start not in sure)
+    votes = Counter(text[start:end] for start, end in doubted.items())
     if not votes:
         return set()
     against = Counter(text[start:end] for start, end in repeats.items())

@@ -1,20 +1,25 @@
 """Names that their place gives away, whatever the model makes of the word: `성명: 이상`."""
 
 import re
-from collections.abc import Iterator
 
 from garim.detect.fold import may_hold_hangul
 from garim.detect.lazy import lazy
 from garim.detect.names.grammar import NAME_LABELS, PARTICLES, TITLES, words
 from garim.detect.names.word_lists import SURNAMES, given_names, is_familiar, ordinary_words
-from garim.detect.text_tables import column_at
+from garim.detect.text_tables import Column, column_at
 
 Place = tuple[int, int]
 
-# These labels can only be followed by a name. After 담당자 or 수신, a department is as likely.
-_LABEL = lazy(
-    r"[명함름주](?:(?<=성[명함])|(?<=성 명)|(?<=고객명|환자명|회원명|학생명|직원명|사원명|예금주)"
+# One pass finds every sign, by its last character or, for a detail, its first.
+_SIGN = lazy(
+    r"[명함름주:(](?:"
+    # These labels can only be followed by a name. After 담당자 or 수신, a department is as likely.
+    r"(?P<label>(?<=성[명함])|(?<=성 명)|(?<=고객명|환자명|회원명|학생명|직원명|사원명|예금주)"
     r"|(?<=이름)(?:(?<![가-힣A-Za-z]..)(?<![가-힣A-Za-z] ..)|(?<=[제내] ..)|(?<=고객 ..)))"
+    r"|(?P<speaker>(?<=[가-힣]{2}:)(?<![^\n]...)(?= ))"
+    # Details that only a person has, in brackets after a word.
+    r"|(?P<detail>(?<=\()(?:(?:(?:주민|외국인)(?:등록)?번호|생년월일|사번|학번)[ :]{0,3}[A-Z]?\d"
+    r"|\d{6}-[1-8][\d*]{6}|[남여][,/] ?(?:만 )?\d\d?세)))"
 )
 _VALUE = lazy(
     r"(?:\((?:한글|국문)\) ?:?|[*\"]{0,2} {0,2}[:=]|\]) {0,3}[*\"]{0,2} ?([가-힣]{2,4})"
@@ -37,12 +42,6 @@ _NO_NAME = (
     )
 )
 _KIN = words("남편 부인 모친 장남 장녀 차남 차녀 손자 손녀 조부 조모 장인 장모 남성 여성 노인 유아")
-_SPEAKER = lazy(r":(?<=[가-힣]{2}:)(?<![^\n]...) ")
-# Details that only a person has, in brackets after a word.
-_DETAIL = lazy(
-    r"\((?:(?:주민(?:등록)?번호|(외국인)등록번호|생년월일|사번|학번)[ :]{0,3}[A-Z]?\d"
-    r"|\d{6}-[1-8][\d*]{6}|[남여][,/] ?(?:만 )?\d\d?세)"
-)
 _WORD_BEFORE = lazy(r"(?:([가-힣]{2,7}) )?(?<![가-힣])([가-힣]{2,7}) ?\Z")
 _ROLE_ENDINGS = "자인님씨은는이가의을를사원주녀생족객장분들증호보항"
 _NEXT_IN_LIST = lazy(r"(?:, ?|·| ?/ ?)([가-힣]{2,8})")
@@ -50,40 +49,42 @@ _NEXT_IN_LIST = lazy(r"(?:, ?|·| ?/ ?)([가-힣]{2,8})")
 
 def in_fields(text: str) -> list[Place]:
     """Return the names after a label, under a heading, or before a detail or a chat line."""
-    if not may_hold_hangul(text):
-        return []
     places: list[Place] = []
     table_end = 0
-    for label in _LABEL.finditer(text):
-        if value := _VALUE.match(text, label.end()):
-            places.append(value.span(value.lastindex or 0))
-        elif label.start() >= table_end and (column := column_at(text, label.start())):
-            if label[0] == "름" and not _ABOUT_PEOPLE.search(column.header):
-                continue  # Products and database columns have an 이름 too.
+    for sign in _SIGN.finditer(text) if may_hold_hangul(text) else ():
+        at = sign.start()
+        if sign.lastgroup == "speaker":
+            if text[at - 2 : at] in given_names():
+                places.append((at - 2, at))
+        elif sign.lastgroup == "detail":
+            if owner := _owner(text, sign):
+                places.append(owner)
+        elif value := _VALUE.match(text, sign.end()):
+            if _could_be_a_name(value[value.lastindex or 0]):
+                places.append(value.span(value.lastindex or 0))
+        elif at >= table_end and (column := _column_of_names(text, at)):
             for row in column.rows(text):
                 table_end = row.end()
-                if cell := _CELL.fullmatch(text, *row.span(1)):
+                if (cell := _CELL.fullmatch(text, *row.span(1))) and _could_be_a_name(cell[1]):
                     places.append(cell.span(1))
-    if places:
-        places = [(start, end) for start, end in places if _could_be_a_name(text[start:end])]
-    if ": " in text:
-        colons = (colon.start() for colon in _SPEAKER.finditer(text))
-        places += [(at - 2, at) for at in colons if text[at - 2 : at] in given_names()]
-    if "(" in text:
-        places += filter(None, (_owner(text, detail) for detail in _DETAIL.finditer(text)))
     return places
 
 
-def listed_after(text: str, end: int) -> Iterator[Place]:
-    """Yield the familiar names that carry on a list from the name that stops at `end`."""
-    while item := _NEXT_IN_LIST.match(text, end):
-        word = item[1]
-        names = (word[:n] for n in (3, 2) if not word[n:] or word[n:] in PARTICLES)
-        name = next(filter(is_familiar, names), None)
-        if not name or not ordinary_words().isdisjoint((name, word)):
-            return
-        end = item.start(1) + len(name)
-        yield item.start(1), end
+def listed_after(text: str, end: int) -> Place | None:
+    """Return the familiar name that carries on a list from the name that stops at `end`."""
+    item = _NEXT_IN_LIST.match(text, end)
+    if not item or (word := item[1]) in ordinary_words():
+        return None
+    for name, rest in ((word[:3], word[3:]), (word[:2], word[2:])):
+        if (not rest or rest in PARTICLES) and is_familiar(name) and name not in ordinary_words():
+            return item.start(1), item.start(1) + len(name)
+    return None
+
+
+def _column_of_names(text: str, at: int) -> Column | None:
+    """Products and database columns have an 이름 too, so that heading needs another beside it."""
+    column = column_at(text, at)
+    return column if column and (text[at] != "름" or _ABOUT_PEOPLE.search(column.header)) else None
 
 
 def _owner(text: str, detail: re.Match[str]) -> Place | None:
@@ -96,7 +97,9 @@ def _owner(text: str, detail: re.Match[str]) -> Place | None:
     elif word[-2:] in given_names():
         is_name = len(word) <= 3
     else:
-        is_name = word[-1] not in _ROLE_ENDINGS and bool(detail[1] or _could_be_a_name(word))
+        is_name = word[-1] not in _ROLE_ENDINGS and (
+            "외국인" in detail[0] or _could_be_a_name(word)
+        )
     return before.span(2) if is_name and word not in _KIN else None
 
 
