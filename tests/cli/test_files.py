@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -76,3 +77,17 @@ def test_scan_jsonl_adds_spans_by_the_policy_or_without_one(garim, open_gate, tm
     (tmp_path / "garim.yaml").unlink()
     assert spans() == [phone]
     assert "line 2" in garim("scan --jsonl", '{"text": ""}\n[]').stderr
+
+
+@pytest.mark.parametrize("line", ["scan", "scan --jsonl"])
+def test_scan_needs_no_user_in_the_policy(garim, line):
+    people = "users: {mina: {}}\n"
+    Path("garim.yaml").write_text(people)
+    result = CliRunner().invoke(app, line, json.dumps({"text": PHONE}))
+    assert (result.exit_code, "phone" in result.stdout) == (0, True)
+
+
+def test_a_document_is_not_written_under_another_formats_name(garim):
+    Path("a.xlsx").write_bytes(workbook([[PHONE]]))
+    assert garim("mask a.xlsx -o out.csv").exit_code == 2
+    assert not Path("out.csv").exists()

@@ -170,3 +170,13 @@ def test_a_value_in_printer_settings_is_starred_out(desk):
     part = "word/printerSettings/printerSettings1.bin"
     masked = parts(desk.mask("a.docx", amended(letter("a"), add={part: settings})))[part]
     assert masked == b"\x01\x02" + b"*\0" * 15 + bytes(8)
+
+
+def test_a_value_in_a_styles_name_is_hidden_and_the_style_still_applies(desk, plants):
+    document = docx.Document()
+    document.styles.add_style(plants["style"], 1)
+    document.add_paragraph("본문", plants["style"])
+    masked = desk.mask("a.docx", saved(document))
+    assert plants.found_in(masked) == set()
+    assert desk.outcome.masked.keys() == {"phone"}
+    assert docx.Document(io.BytesIO(masked)).paragraphs[0].style.name == "[전화번호-1]"

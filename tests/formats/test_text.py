@@ -187,3 +187,11 @@ def test_streamed_text_is_never_cut_inside_a_value(desk, monkeypatch):
 @pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.json", "a.xml", "a.html", "a.md"])
 def test_an_empty_file_stays_empty(desk, name):
     assert desk.mask(name, "") == ""
+
+
+@pytest.mark.parametrize("code", ['{"a": "010-4821-1040"}', 'var a = "010-4821-1040"'])
+def test_a_token_in_the_script_of_an_ascii_page_is_restored(desk, code):
+    page = f"<script>{code}</script>"
+    masked = desk.mask("a.html", page)
+    assert "4821" not in masked
+    assert desk.release("a.html", masked) == page

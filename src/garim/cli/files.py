@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
-from garim.cli.options import Config, Conversation, User, open_session
+from garim.cli.options import Config, Conversation, User, open_operator, open_session
 from garim.errors import InputRefused
 from garim.formats.encoding import encoding_of
 from garim.formats.known import HEAD_BYTES, identify
@@ -119,13 +119,13 @@ def scan(
 
         add_spans(_read(file), config, user)
         return
-    from garim.gate.files import Stream
+    from garim.gate.files import Files, Stream
 
     source = _source(file, extension)
     if isinstance(source, str):
         source = Stream(io.BytesIO(source.encode()))
-    with open_session(config, user, conversation) as session, _progress() as progress:
-        findings, refused, pictures = session.files.scan(source, progress=progress)
+    with open_operator(config, user, conversation) as caller, _progress() as progress:
+        findings, refused, pictures = Files(caller).scan(source, progress=progress)
     for place, kind, value in findings:
         print(*(_one_line(it) for it in (place, kind, value)[: 2 + values]), sep="\t")
     _tell(f"found {_counted(Counter(finding.kind for finding in findings))}")
@@ -201,6 +201,8 @@ def _write_files(
     to_stdout = output in (None, "-")
     if to_stdout and isinstance(source, Path) and source.is_dir():
         raise typer.BadParameter("a folder needs a folder to go into", param_hint="-o")
+    if not to_stdout and isinstance(source, Path) and source.is_file():
+        _check_extension(source, str(output))
     screen = io.BytesIO() if to_stdout and sys.stdout.isatty() else None
     with _progress() as progress:
         outcome = write((screen or sys.stdout.buffer) if to_stdout else str(output), progress)
@@ -213,6 +215,16 @@ def _write_files(
     if not to_stdout:
         _tell(f"{len(outcome.paths) or 1} file(s) written; {'; '.join(summary) or 'no change'}")
     _tell(*outcome.notes)
+
+
+def _check_extension(source: Path, output: str) -> None:
+    """A workbook written as `out.csv` would be opened as the wrong thing."""
+    given, asked = source.suffix.lower(), Path(output).suffix.lower()
+    documents = {".xlsx", ".docx", ".pptx", ".hwpx", ".hwp", ".odt", ".ods", ".odp", ".pdf"}
+    into_folder = output.endswith("/") or Path(output).is_dir()
+    if given and asked and given != asked and not into_folder and documents & {given, asked}:
+        mend = f"the result keeps its format, so name a {given} file"
+        raise typer.BadParameter(mend, param_hint="-o")
 
 
 @contextmanager

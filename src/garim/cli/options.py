@@ -57,12 +57,14 @@ def open_session(
 
 
 @contextmanager
-def open_operator(config: Path | None, user: str | None) -> Iterator["Caller"]:
-    """Act on the store itself. The operating-system user need not be in the policy for that."""
+def open_operator(
+    config: Path | None, user: str | None, conversation: str | None = None
+) -> Iterator["Caller"]:
+    """Act where no right is needed, so the operating-system user need not be in the policy."""
     from garim.gate.caller import Caller
     from garim.policy.rights import Identity
 
     with open_gate(config) as gate:
         name = getpass.getuser()
         who = user or (name if name in gate.policy.users else Identity(name, name))
-        yield Caller(gate, who, None, via="cli")
+        yield Caller(gate, who, conversation, via="cli")

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from garim.cli.options import open_session
+from garim.cli.options import open_operator
 from garim.detect.scanner import Scanner
 from garim.errors import InputRefused
 
@@ -22,8 +22,8 @@ def add_spans(data: bytes, config: Path | None, user: str | None) -> None:
     else:
         from garim.gate.files.readers import Finder
 
-        with open_session(config, user, None) as session:
-            found = Finder(session.caller).spans(texts, {})
+        with open_operator(config, user) as caller:
+            found = Finder(caller).spans(texts, {})
     for index, record in enumerate(records):
         record["spans"] = [span._asdict() for span in found.get(index, ())]
         # A reader that splits on every Unicode line end must still see one record a line.

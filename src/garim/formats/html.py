@@ -1,8 +1,10 @@
 """HTML as browsers take it: text split by inline tags, attributes, comments and scripts."""
 
 import html
+import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import IO
 
 from garim.formats.codings import COMMENT, SCRIPT, XML_ATTRIBUTE, XML_TEXT, Coding
@@ -25,6 +27,7 @@ _LAYOUT_ONLY = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""([^\s=/"']++)(?:\s*=\s*(?:"([^"]*+)"|'([^']*+)'|(\S++)))?""")
 _STORED_NUMBER = re.compile(r' (?:sdval|x:num)="[^"]*"')
+_HOLDS_HANGUL = re.compile(r"[가-힣]|charset=[\"']?utf-8", re.IGNORECASE)
 _CELL_END = re.compile(r"</?t[dhr]\b|\Z", re.IGNORECASE)
 _UNQUOTED = Coding(
     lambda text: f'"{XML_ATTRIBUTE.write(text)}"', XML_ATTRIBUTE.escape, html.unescape, whole=True
@@ -57,6 +60,7 @@ def _read(draft: Draft, walk: Walk) -> None:
     source = draft.source
     tables = Tables(draft, shown=True)
     line: list[Piece | str] = []
+    narrow = not _HOLDS_HANGUL.search(source)
 
     def end_line() -> None:
         if any(isinstance(it, Piece) and source[it.start : it.end].strip() for it in line):
@@ -86,7 +90,7 @@ def _read(draft: Draft, walk: Walk) -> None:
         elif tag in ("script", "style") and not found["closing"]:
             closing = re.compile(f"</{tag}", re.IGNORECASE).search(source, at)
             end = closing.start() if closing else len(source)
-            _read_code(draft, at, end, walk)
+            _read_code(draft, at, end, walk, narrow)
             at = end
     line.append(Piece(at, len(source), XML_TEXT))
     end_line()
@@ -100,14 +104,19 @@ def _drop_number_with_text(draft: Draft, cell: re.Match[str]) -> None:
         draft.follow(cell.end(), end.start() if end else cell.end(), Edit(*number.span(), ""))
 
 
-def _read_code(draft: Draft, start: int, end: int, walk: Walk) -> None:
+def _read_code(draft: Draft, start: int, end: int, walk: Walk, narrow: bool = False) -> None:
+    """A script decodes no character references, so in a `narrow` page it gets its own escapes."""
+    unsafe = re.compile(r"<|[^\0-\x7f]" if narrow else "<")
+
+    def escaped(text: str) -> str:
+        return unsafe.sub(lambda it: "\\u003c" if it[0] == "<" else json.dumps(it[0])[1:-1], text)
+
     if is_json(draft.source[start:end]):
-        read_json(
-            draft.within(Piece(start, end, Coding(lambda it: it.replace("<", "\\u003c")))), walk
-        )
+        read_json(draft.within(Piece(start, end, Coding(escaped))), walk)
         return
+    coding = replace(SCRIPT, write=lambda text: escaped(SCRIPT.write(text)))
     for stretch in around_inline_files(draft, start, end, walk):
-        draft.add([Piece(*stretch, SCRIPT)], FETCHED)
+        draft.add([Piece(*stretch, coding)], FETCHED)
 
 
 def read_attributes(draft: Draft, tag: re.Match[str], walk: Walk) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Word, PowerPoint, and the drawings and properties that every Office document has."""
 
+import re
+
 from garim.formats.draft import Piece
 from garim.formats.markup import Element, Markup, Vocabulary, structure
 from garim.formats.vocabularies.readers import (
@@ -51,6 +53,15 @@ def _shape_copy(markup: Markup, element: Element, piece: Piece) -> None:
         markup.draft.follow(0, len(markup.draft.source), splice)
 
 
+def _style_name(markup: Markup, element: Element, piece: Piece) -> None:
+    """People name styles and form fields. Fonts and Word's own styles, such as `Light List`, are
+    left alone, or they would be taken for names."""
+    of_font = any(parent.name == "font" for parent in markup.elements[-1:])
+    if not of_font and not _PLAIN_STYLE.fullmatch(markup.draft.read(piece)):
+        label(markup, element, piece)
+
+
+_PLAIN_STYLE = re.compile(r"[A-Za-z ()-]+(?:\d{1,2}[A-Za-z ()-]+)*\d{0,2}")
 _REVISIONS = dict.fromkeys(("del", "moveFrom", "ins", "moveTo"), _revision)
 
 OFFICE = Vocabulary(
@@ -63,7 +74,7 @@ OFFICE = Vocabulary(
         structure,
         # Fonts, geometry, checksums, versions, and the names of the package's own parts.
         "@typeface @panose @ascii @hAnsi @eastAsia @cs font@name altName@val panose1@val "
-        "rFont@val name@val lsdException@name @path @adj @style @eqn @fmla @points @from @to "
+        "rFont@val lsdException@name @path @adj @style @eqn @fmla @points @from @to "
         "@coordsize @coordorigin @connectlocs @connectangles @textboxrect @formulas Anchor "
         "@Ignorable @Requires @PartName @ContentType @hash @salt @hashValue @saltValue "
         "mathFont@val @durableId creationId@val modId@val AppVersion Application",
@@ -82,7 +93,7 @@ OFFICE = Vocabulary(
     )
     | each(_field_code, "instrText delInstrText")
     | each(embedded, "binData binaryData")
-    | {"text": shown, "@gfxdata": _shape_copy},
+    | {"text": shown, "name@val": _style_name, "@gfxdata": _shape_copy},
     opening=_REVISIONS | {"gridSpan": _span, "fldChar": _field_boundary},
     closing=_REVISIONS | dict.fromkeys(("t", "delText", "instrText", "delInstrText"), _word_run),
     machine_value=MACHINE_VALUE,
