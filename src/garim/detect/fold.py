@@ -127,7 +127,8 @@ def _suspects(text: str) -> str:
     pages = units[1::2].translate(_IS_ODD_PAGE)
     if pages.count(1) * 50 > len(text):
         return text
-    kept = b"".join(units[2 * run.start() : 2 * run.end()] for run in re.finditer(b"\1\1*", pages))
+    runs = map(re.Match.span, re.finditer(b"\1\1*", pages))
+    kept = b"".join({units[2 * start : 2 * end] for start, end in runs})
     latin = "".join(char for char in "\u00a0\u00ad" if char in text)
     return latin + kept.decode("utf-16-le", "surrogatepass")
 
