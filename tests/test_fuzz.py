@@ -24,7 +24,7 @@ TEXTS = {
     "a.md": "---\na: b\n---\n|이름|b|\n|-|-|\n|김하늘|[x](http://a/b)|\n",
     "a.csv": '이름,b\n"김,""a",010-2345-6789\n',
     "a.xml": "<?xml version='1.0'?><a b='c'><![CDATA[a@b.com]]><d>e&#65;</d></a>",
-    "a.eml": "From: =?utf-8?b?6rmA?= <a@b.com>\nContent-Transfer-Encoding: base64\n\nYUBiLmNvbQ==\n",
+    "a.eml": "To: =?utf-8?b?6rmA?= <a@b.com>\nContent-Transfer-Encoding: base64\n\nYUBiLmNvbQ==\n",
 }
 SQL = (
     "with k as (select customer_id, sum(premium) t from contract group by 1) "

@@ -81,7 +81,7 @@ class ReleaseStream:
             end = min([end, *(m.start for m in mentions if may_start_a_host(text, m.end))])
         if not final and spans and (hash_start := text.rfind("h_", sent, end)) >= 0:
             end = hash_start if end - hash_start < 32 and len(text) - hash_start < 32 else end
-        for start, stop, _ in sorted([*mentions, *spans], key=lambda f: f.start, reverse=True):
+        for start, stop, _ in sorted([*mentions, *spans], key=lambda f: f[0], reverse=True):
             if start < end < stop:
                 end = max(start, sent)
         return _Settled(

@@ -57,7 +57,7 @@ class Audit:
 
     @contextmanager
     def together(self) -> Iterator[None]:
-        """Commit this thread's rows with one sync, on leaving. What they cover must wait for that."""
+        """Commit this thread's rows with one sync, on leaving. Their data must wait for that."""
         held: list[_Waiting] = []
         self._held.rows = held
         try:
