@@ -1,6 +1,7 @@
 """What a bare heading says that its column holds."""
 
 import re
+from functools import lru_cache
 
 from garim.columns import suggest_words as vocabulary
 from garim.columns.suggest_words import kind_named, words_of
@@ -10,6 +11,11 @@ _SPACED_OUT = re.compile(r"(?:[가-힣]\s+)+[가-힣]")
 _PERSONAL = frozenset().union(*vocabulary.KINDS.values())
 _DETAILS = vocabulary.NUMBERS | {"line", "home", "work", "detail", "상세", "자택", "직장"}
 _DAY = frozenset({"date", "dt", "de", "day", "ymd", "일", "일자"})
+_ATTRIBUTES = vocabulary.CODES | vocabulary.AMOUNTS | vocabulary.TIMES | vocabulary.THINGS
+_PART = re.compile(
+    r"(\D{1,30}?)[\s_(\[-]*(?:0?[1-4]|(?:앞|중간|가운데|뒤|뒷|끝) ?(?:[34]?자리|번호)?|국번"
+    r"|(?i:first|mid|middle|last|prefix|suffix) ?4?)[)\]]?"
+)
 
 
 def suggest_kind(heading: str) -> str | None:
@@ -35,3 +41,22 @@ def suggest_kind(heading: str) -> str | None:
     if len(words) == 1:
         return None if last in ("명", "명칭") else "person"
     return "person" if words[-2] in vocabulary.PEOPLE | vocabulary.NAME_PARTS else None
+
+
+def is_heading_word(text: str) -> bool:
+    """Return whether `text` ends as the names of columns do: `부서`, `가입일자`, `연락처`."""
+    return not _ATTRIBUTES.isdisjoint(words_of(text)[-1:]) or suggest_kind(text) is not None
+
+
+@lru_cache(maxsize=4096)
+def kind_in_parts(heading: str) -> str | None:
+    """Return the kind of number that a heading such as `전화2` or `HP_NO3` may hold a part of."""
+    part = _PART.fullmatch(heading.strip())
+    kind = suggest_kind(part[1]) if part else None
+    if part is None or kind is None:
+        return None
+    words = words_of(part[1])
+    if kind == "phone":
+        return None if words == ["cell"] else kind
+    # `카드1` and `계좌2` head amounts as often as not.
+    return kind if kind in ("card", "account", "ssn") and words[-1] in vocabulary.NUMBERS else None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import IO
 
+from garim.columns.suggest import kind_in_parts
 from garim.formats.codings import JSON_STRING, Coding
 from garim.formats.draft import Cell, Draft, Piece
 from garim.formats.encoding import JSON_ESCAPES, batches, joined, rewrite_text
@@ -19,6 +20,10 @@ _TOKEN = re.compile(
 _NUMBER = Coding(lambda text: f'"{JSON_STRING.write(text)}"', whole=True)
 _SHORTEST_NUMBER = 6
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
+_COLUMNS = re.compile(
+    r"(?i)(?:col(?:umn)?|field|head(?:er|ing)?)(?:s|_?names)?|keys|schema|컬럼|열|헤더"
+)
+_COLUMN_NAME = frozenset({"name", "title", "label", "field", "text"})
 _SPACE = re.compile(r"\s*")
 
 
@@ -65,9 +70,34 @@ class _Level:
 
     def __init__(self, array: bool, field: str | None) -> None:
         self.array = array
-        self.field = field
+        self.name = field
+        """The key that it stands under."""
+        self.field = field if array else None
         self.length = 0
+        self.lists_columns = array and bool(field and _COLUMNS.fullmatch(field))
         self.cells: list[Cell] = []
+        self.short: list[tuple[int, int, Piece]] = []
+        """Its short numbers, which are read only if they may be the parts of a long one."""
+        self.has_parts = False
+        self.headings: list[Cell] = []
+        self.tables: list[_Level] = []
+
+    def close(self, outer: "_Level", draft: Draft) -> None:
+        """A table waits for the end of its object, since its headings may come after it."""
+        if self.lists_columns:
+            outer.headings = self.headings
+            outer.has_parts |= self.has_parts
+        if self.cells or self.short:
+            outer.tables.append(self)
+        self.add_tables(draft)
+
+    def add_tables(self, draft: Draft) -> None:
+        for table in self.tables:
+            cells = table.cells
+            if self.has_parts or table.has_parts:
+                cells = sorted(cells + [Cell(r, c, draft.add([it])) for r, c, it in table.short])
+            headed = not self.array and table.name != "index"
+            draft.add_table(self.headings + cells if headed else cells)
 
 
 def read_json(draft: Draft, walk: Walk) -> None:
@@ -78,16 +108,18 @@ def read_json(draft: Draft, walk: Walk) -> None:
         if token["key"]:
             key = Piece(*token.span("string"), JSON_STRING)
             draft.add([key], INCIDENTAL)
-            level.field = draft.read(key)
+            name = draft.read(key)
+            # pandas writes a column as an object whose keys are row numbers.
+            level.field = level.name if name.isdecimal() else name
             continue
         if token[0] in ("]", "}"):
-            if levels.pop().cells:
-                draft.add_table(level.cells)
+            levels.pop().close(levels[-1], draft)
             continue
         level.length += 1
         if token[0] in ("[", "{"):
-            levels.append(_Level(token[0] == "[", level.field if token[0] == "[" else None))
+            levels.append(_Level(token[0] == "[", level.field))
             continue
+        in_row = level.array and levels[-2].array
         if text := token["string"]:
             piece = Piece(*token.span("string"), JSON_STRING)
             if text[0] in "{[ \\" and is_json(draft.read(piece)):
@@ -96,10 +128,30 @@ def read_json(draft: Draft, walk: Walk) -> None:
             if ":" in text:
                 read_value(draft, piece, walk, level.field)
                 continue
-        elif len(token["number"] or "") >= _SHORTEST_NUMBER:
+        elif number := token["number"]:
             piece = Piece(*token.span(), _NUMBER)
+            if len(number) < _SHORTEST_NUMBER and not kind_in_parts(level.field or ""):
+                if in_row:
+                    levels[-2].short.append((levels[-2].length, level.length, piece))
+                continue
         else:
             continue
         place = draft.add([piece], level.field)
-        if level.array and levels[-2].array:
-            levels[-2].cells.append(Cell(levels[-2].length, level.length, place))
+        if in_row:
+            table = levels[-2]
+            table.cells.append(Cell(table.length, level.length, place))
+            if table.length == 1 and kind_in_parts(draft.read(piece)):
+                table.has_parts = True
+        elif columns := _naming_a_column(levels):
+            columns.headings.append(Cell(0, columns.length, place))
+            columns.has_parts |= bool(kind_in_parts(draft.read(piece)))
+    levels[0].add_tables(draft)
+
+
+def _naming_a_column(levels: list[_Level]) -> _Level | None:
+    """Return the list of columns in which the present value is a name, alone or in an object."""
+    if levels[-1].lists_columns:
+        return levels[-1]
+    if len(levels) > 1 and levels[-2].lists_columns and levels[-1].field in _COLUMN_NAME:
+        return levels[-2]
+    return None

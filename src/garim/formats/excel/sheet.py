@@ -97,6 +97,9 @@ class Sheet:
             self._show(rows, columns, texts, fields)
             return ""
         self._strings.fields |= {shared[at]: fields[at] for at in fields.keys() & shared.keys()}
+        # `4821` may be a part of a phone here and a code elsewhere, so this cell stops sharing it.
+        short = [at for at in fields if len(texts[at]) < 5 and texts[at].isdecimal()]
+        self._strings.unshared.update(shared.pop(at) for at in short if at in shared)
         self._rewrite_formulas(cells)
         skipped = {
             at

@@ -1,6 +1,7 @@
 """The shared strings, which cells refer to by number."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import compress, count
 
@@ -14,6 +15,7 @@ _STRING = re.compile(
     rf'(?:<{PREFIX}phoneticPr(?: \w+="\w{{1,20}}")*/>)?|(.*?))</\2si>))',
     re.DOTALL,
 )
+_REFERENCE = re.compile(rf"""t=["']s["'][^<>]*+>\s*<{PREFIX}v>(\d+)""")
 _GROUPS = _STRING.groups + 1
 
 
@@ -25,6 +27,15 @@ class SharedStrings:
         self._strings: list[str] = []
         self.fields: dict[int, str] = {}
         """By number, the heading that a string is used under."""
+        self.unshared: Counter[int] = Counter()
+        """By number, how many cells under a heading were edited apart from their string."""
+
+    def spare(self, sheets: Iterable[str]) -> None:
+        """Take the heading off each unshared string that other cells of `sheets` still show."""
+        if self.unshared:
+            numbers = (int(it) for batch in sheets for it in _REFERENCE.findall(batch))
+            for number in Counter(filter(self.unshared.__contains__, numbers)) - self.unshared:
+                del self.fields[number]
 
     def texts(self, numbers: list[int]) -> list[str]:
         highest = max(numbers, default=-1)

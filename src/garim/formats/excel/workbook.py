@@ -55,13 +55,14 @@ class Workbook:
                 target.write(sheet.rewrite(batch).encode())
             sheet.well_formed.close()
         elif walk.transcript is None:
+            self._strings.spare(it for sheet in self._sheets for it in self._read(sheet, "row"))
             batches = well_formed(whole_elements(source, "si", walk), walk)
             for batch in self._strings.rewrite(batches, self._vocabulary, walk):
                 target.write(batch.encode())
 
-    def _read(self, part: str) -> Iterator[str]:
+    def _read(self, part: str, element: str = "si") -> Iterator[str]:
         with self._archive.open(part) as source:
-            yield from whole_elements(source, "si", self._walk)
+            yield from whole_elements(source, element, self._walk)
 
     def _tree(self, part: str) -> etree._Element:
         with self._walk.inside(part), self._archive.open(part) as source:

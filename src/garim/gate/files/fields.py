@@ -5,8 +5,11 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from garim.columns.suggest import suggest_kind
+from garim.columns.suggest import kind_in_parts, suggest_kind
 from garim.formats.walk import AUTHOR
+
+PHONE_PART = "전화2"
+"""The field of a cell that its neighbours show to be a part of a phone number."""
 
 _LONGEST_HEADING = 40
 
@@ -42,6 +45,7 @@ _SHAPES = {
 _OTHER = _NO_DATE + _digits(5)
 # Everything has a `name`, so under that word alone a value must be written as people's are.
 _ANY_NAME = rf"(?![\x00-\x40a-z]\S*$)(?!.*[\d_/]){_PERSON}"
+_PART = r"(?!0$)\d{1,4}"
 _WORDY = frozenset({"person", "address", "secret"})
 
 
@@ -61,6 +65,8 @@ class Known(NamedTuple):
 def _known_by(field: str) -> Known | None:
     if field == AUTHOR:
         return Known("person", re.compile(rf"(?!(?i:{_PROGRAMS})$){_PERSON}").fullmatch)
+    if whole := kind_in_parts(field):
+        return Known(whole, re.compile(f"{_PART}|{_SHAPES.get(whole, _OTHER)}", re.S).fullmatch)
     kind = suggest_kind(field) if field.isprintable() or "\n" in field else None
     if kind is None:
         return None

@@ -2,33 +2,20 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import compress, pairwise
-from typing import NamedTuple
 
 from garim.formats.walk import Fields
-from garim.gate.files.fields import Known, is_filled, known_by
+from garim.gate.files.fields import PHONE_PART, Known, is_filled, known_by
+from garim.gate.files.grid import Cells
+from garim.gate.files.sideways import Sideways
 
 _TOP_ROWS = 60
 """Headings are looked for in this many rows at the top, and in a few after each empty row."""
 _ROWS_AFTER_GAP = 3
 _FORM_REACH = 4
 _DATA = re.compile(r"\d\d|@")
-
-
-class _Cells(NamedTuple):
-    rows: Sequence[int]
-    columns: Sequence[int]
-    texts: Sequence[str]
-
-    def below(self, cell: int) -> Iterator[str]:
-        """Yield the texts in the next few rows of a cell's column."""
-        row, column = self.rows[cell], self.columns[cell]
-        for below in range(row + 1, row + 1 + _FORM_REACH):
-            end = bisect_right(self.rows, below)
-            at = bisect_left(self.columns, column, bisect_left(self.rows, below), end)
-            if at < end and self.columns[at] == column:
-                yield self.texts[at].strip()
+_PHONE_IN_PARTS = re.compile(r"0\d{1,2}\t\d{3,4}\t\d{4}")
 
 
 class TableHeadings:
@@ -53,16 +40,18 @@ class TableHeadings:
         self._widest = 0
         self._filled_above: set[int] = set()
         self._may_be_title = False
+        self._sideways = Sideways(looks_like)
 
     def read(self, rows: Sequence[int], columns: Sequence[int], texts: Sequence[str]) -> Fields:
         if not self._kinds:
             return {}
-        cells = _Cells(rows, columns, texts)
+        cells = Cells(rows, columns, texts)
         fields: dict[int, str] = {}
         done = 0
         for row in sorted(set(compress(rows, texts))):
             if self._last_row is not None and row > self._last_row + 1:
                 self._watched, self._widest = max(self._watched, _ROWS_AFTER_GAP), 0
+                self._sideways.end()
             self._last_row = row
             if self._watched:
                 self._watched -= 1
@@ -71,6 +60,8 @@ class TableHeadings:
                 fields |= self._read_row(cells, start, end)
                 done = end
         fields |= self._under_headings(cells, done, len(texts))
+        if "phone" in self._kinds:
+            fields |= _phones_in_parts(cells, fields)
         self._notice(texts, fields)
         return fields
 
@@ -92,7 +83,7 @@ class TableHeadings:
             if it and it.kind in self._kinds
         }
 
-    def _under_headings(self, cells: _Cells, start: int, end: int) -> dict[int, str]:
+    def _under_headings(self, cells: Cells, start: int, end: int) -> dict[int, str]:
         if start == end or not (over := self._wanted()):
             return {}
         texts = cells.texts
@@ -102,7 +93,7 @@ class TableHeadings:
             if heading and texts[at] and texts[at] != heading
         }
 
-    def _read_row(self, cells: _Cells, start: int, end: int) -> dict[int, str]:
+    def _read_row(self, cells: Cells, start: int, end: int) -> dict[int, str]:
         _, columns, texts = cells
         filled = [at for at in range(start, end) if texts[at].strip()]
         labels = {at: known for at in filled if (known := known_by(texts[at]))}
@@ -116,14 +107,19 @@ class TableHeadings:
         lower_tier = 2 * len(labels) > len(filled) and not self._filled_above.issuperset(
             columns[at] for at in labels
         )
-        beside = {
+        beside = _phone_beside(cells, labels) | {
             value: texts[label]
             for label, value in pairwise(filled)
             if label in labels and value not in labels
             if self._is_form(cells, label, value, labels[label])
         }
+        across = self._sideways.read(cells, filled)
+        if across:
+            self._watched = max(self._watched, _TOP_ROWS)
         heads = not beside and (wider or lower_tier) and (words_only or not self._over)
-        fields = self._under_headings(cells, start, end) | beside
+        if heads and across:
+            heads = not self._sideways.labels_run_down(cells, filled[0])
+        fields = self._under_headings(cells, start, end) | beside | across
         if heads:
             fields = {at: heading for at, heading in fields.items() if at not in labels}
             self._over |= {columns[at]: texts[at] for at in labels}
@@ -132,7 +128,7 @@ class TableHeadings:
         self._filled_above = {columns[at] for at in filled}
         return fields
 
-    def _ends_the_table(self, cells: _Cells, filled: list[int]) -> bool:
+    def _ends_the_table(self, cells: Cells, filled: list[int]) -> bool:
         """Say whether a row has words where the table above it had numbers or addresses."""
         return any(
             (known := known_by(self._over.get(cells.columns[at], "")))
@@ -141,16 +137,49 @@ class TableHeadings:
             for at in filled
         )
 
-    def _is_form(self, cells: _Cells, label: int, value: int, known: Known) -> bool:
+    def _is_form(self, cells: Cells, label: int, value: int, known: Known) -> bool:
         """A label's value is beside it if that looks the part, or if labels run down the page."""
         text = cells.texts[value].strip()
         if not known.fits(text):
             return False
         if not known.wordy:
             return self._looks_like(known.kind, f"{cells.texts[label]}: {text}")
-        below = [(it, known_by(it)) for it in cells.below(label)]
+        below = [(it, known_by(it)) for it in map(cells.text, cells.below(label, _FORM_REACH))]
         if any(not other and self._looks_like(known.kind, it) for it, other in below[:1]):
             return False
         if any(other and other.kind != known.kind for _, other in below):
             return True
         return not self._over and self._looks_like(known.kind, text)
+
+
+def _phone_parts(cells: Cells, first: int, heading: str) -> dict[int, str]:
+    """Return the fields of `010|4821|7009`, where only the first cell has a phone's heading."""
+    known, parts = known_by(heading), range(first, first + 3)
+    if (
+        known
+        and known.kind == "phone"
+        and parts[-1] < len(cells.texts)
+        and cells.rows[parts[-1]] == cells.rows[first]
+        and _PHONE_IN_PARTS.fullmatch("\t".join(map(cells.text, parts)))
+    ):
+        return dict.fromkeys(parts, PHONE_PART)
+    return {}
+
+
+def _phones_in_parts(cells: Cells, fields: Fields) -> dict[int, str]:
+    """A heading merged over three columns is stored in the first of them."""
+    texts = cells.texts
+    parts: dict[int, str] = {}
+    for at, heading in fields.items():
+        if texts[at][0] == "0" and len(texts[at]) < 4:
+            parts |= _phone_parts(cells, at, heading)
+    return parts
+
+
+def _phone_beside(cells: Cells, labels: Collection[int]) -> dict[int, str]:
+    return {
+        at: field
+        for label in labels
+        if label + 1 < len(cells.texts) and cells.rows[label + 1] == cells.rows[label]
+        for at, field in _phone_parts(cells, label + 1, cells.texts[label]).items()
+    }

@@ -21,6 +21,8 @@ class Remembered:
         # Many people share a date, and the other kinds are found by their shape anywhere.
         if kind in ("birthdate", "email"):
             return
+        if kind != "person":  # One part of a number is an amount or a year anywhere else.
+            values = (value for value in values if len(value) > 4 or not value.isdecimal())
         if kind == "phone":
             values = (value for value in values if value[0] not in "0+")
         elif kind == "address":  # A city's name alone is everyone's.
