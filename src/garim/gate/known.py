@@ -27,6 +27,14 @@ def _size(values: dict[str, list[str]]) -> int:
     return sum(map(len, values.values()))
 
 
+def _telling(values: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Leave out the parts of a number split over cells, which are amounts or years elsewhere."""
+    return values | {
+        kind: [value for value in values[kind] if len(value) > 4 or not value.isdecimal()]
+        for kind in values.keys() & {"phone", "card", "account", "ssn"}
+    }
+
+
 class KnownValues:
     """Follows a scope. Values are decrypted only for the kinds that someone asks about."""
 
@@ -51,7 +59,7 @@ class KnownValues:
             known = self._by_kinds.setdefault(kinds, _Tiers(self._inherited))
             runs = self.scope.runs[known.read :]
             if wanted := [run for run in runs if run.kind in kinds]:
-                known.add(self.scope.values(wanted))
+                known.add(_telling(self.scope.values(wanted)))
             known.read += len(runs)
             own = [lexicon for _, lexicon in known.tiers]
         return self._earlier.lexicons(kinds) + own if self._earlier else own

@@ -15,7 +15,7 @@ JSON = {
     "objects": '{"columns":[{"name":"hp","type":"int"}],"rows":[[<1048217010>]]}',
     "first row": '[["이름","연락처"],["<강물>",<1048217010>]]',
     "by column": '{"연락처":{"0":<1048217010>},"금액":{"0":1500000}}',
-    "parts": '{"columns":["TEL1","TEL2","TEL3","n"],"rows":[["<010>",<4821>,<7009>,3377]]}',
+    "parts": '{"columns":["TEL1","TEL2","TEL3","n"],"rows":[["<010>",<4821>,<7009>,4821]]}',
     "parts under a first row": '[["TEL2","TEL3"],[<4821>,<7009>]]',
     "parts as keys": '{"tel1":"<010>","tel2":<4821>,"tel3":"<7009>","year":2026}',
     "two tables": (
@@ -25,7 +25,7 @@ JSON = {
 ROWS = [
     ["전화1", "전화2", "전화3", "코드"],
     ["010", "4821", "7009", "2026"],
-    ["010", "0123", "123", "3377"],
+    ["010", "0123", "123", "4821"],
 ]
 
 
@@ -71,5 +71,11 @@ def test_each_part_of_a_phone_has_its_own_token_and_comes_back(desk, way):
     parts = [cell for row in cells(masked)[1:] for cell in row[:3]]
     assert all(cell.startswith("[전화번호-") for cell in parts)
     assert len(set(parts)) == 5
-    assert [row[3] for row in cells(masked)] == ["코드", "2026", "3377"]
+    assert [row[3] for row in cells(masked)] == ["코드", "2026", "4821"]
     assert cells(desk.release("a.xlsx", masked)) == ROWS
+
+
+@pytest.mark.parametrize("way", ["entrance", "exit"])
+def test_a_part_of_a_phone_is_an_ordinary_number_elsewhere(desk, way):
+    desk.mask("a.csv", "전화1,전화2,전화3\n010,4821,7009\n")
+    assert hidden(desk, way, "b.txt", "합계 4821 원, 7009") == "합계 4821 원, 7009"
