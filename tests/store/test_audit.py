@@ -1,3 +1,4 @@
+import shutil
 from datetime import UTC, datetime
 
 import pytest
@@ -135,3 +136,13 @@ def test_with_the_audit_unwritable_no_call_returns_data(gate, session, call):
 def test_an_unknown_filter_is_an_error(gate, filters):
     with pytest.raises(garim.InputRefused):
         rows(gate, **filters)
+
+
+@pytest.mark.parametrize("store_line", [""])
+def test_a_store_that_was_deleted_whole_is_found(open_gate, tmp_path):
+    with open_gate() as gate:
+        gate.session("mina").mask("a")
+    shutil.rmtree(tmp_path / ".garim")
+    gate = open_gate()
+    gate.session("mina").mask("b")
+    assert "another store" in verify(gate.store.audit).problems[0]

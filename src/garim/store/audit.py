@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 
 from garim.errors import StoreError
-from garim.store.audit_chain import START, Chain, Link
+from garim.store.audit_chain import FOREIGN, START, Chain, Link
 from garim.store.audit_rows import COLUMNS, Event, microseconds, tags_of
 from garim.store.database import Database, Transaction
 
@@ -90,11 +90,15 @@ class Audit:
         return self._write(transaction, [_Waiting(event, event.fields())]).seq
 
     def anchored(self) -> Link | None:
-        """Return the last row that the file beside the key knows of."""
+        """Return the last row that the file beside the key knows of.
+
+        A mark that this chain did not make is from a store that is gone: it is on no chain.
+        """
         try:
-            return self.chain.read("anchor", self.anchor.read_text("ascii", "replace"))
+            mark = self.anchor.read_text("ascii", "replace")
         except OSError:
             return None
+        return (self.chain.read("anchor", mark) or FOREIGN) if mark else None
 
     def holds(self, transaction: Transaction, link: Link) -> bool:
         """Say whether the chain runs through `link`, or did before retention removed it."""

@@ -26,6 +26,7 @@ class Link(NamedTuple):
 
 
 START = Link(0, b"")
+FOREIGN = Link(2**62, b"")
 
 
 class Chain:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from garim.store.audit import Audit
-from garim.store.audit_chain import START, Link
+from garim.store.audit_chain import FOREIGN, START, Link
 from garim.store.audit_rows import COLUMNS, Row, tags_of
 from garim.store.database import Transaction
 
@@ -42,7 +42,12 @@ def verify(audit: Audit) -> Verdict:
             problems.append(f"the tail was cut: {_span(previous.seq + 1, head.seq)} missing")
         elif head and head != previous and not problems:
             problems.append(f"the chain's end is marked at row {head.seq}, not at its last row")
-        if anchored and not problems and not audit.holds(transaction, anchored):
+        if anchored == FOREIGN:
+            problems.append(
+                "this key's audit was in another store, which is gone. If the store was replaced "
+                f"on purpose, delete {audit.anchor}"
+            )
+        elif anchored and not problems and not audit.holds(transaction, anchored):
             problems.append(
                 f"the tail was cut: row {anchored.seq} was once written, so this store is an "
                 f"older copy. If it was restored from a backup, delete {audit.anchor}"
