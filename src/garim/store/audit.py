@@ -23,8 +23,8 @@ log = logging.getLogger("garim")
 class _Waiting:
     event: Event
     fields: tuple[str | None, ...]
-    seq: int = 0
-    failure: str = "the audit row could not be written, so nothing moved"
+    failure: str | None = "the audit row could not be written, so nothing moved"
+    """None once the row is committed."""
     done: bool = False
 
 
@@ -46,14 +46,13 @@ class Audit:
         self._held = threading.local()
         self._anchoring = self._anchor_is_on_chain()
 
-    def append(self, event: Event) -> int:
-        """Commit the event and return its number. Threads that wait share one sync."""
+    def append(self, event: Event) -> None:
+        """Commit the event. Threads that wait share one sync."""
         mine = _Waiting(event, event.fields())
         if (held := getattr(self._held, "rows", None)) is not None:
             held.append(mine)
         else:
             self._await([mine])
-        return mine.seq
 
     @contextmanager
     def together(self) -> Iterator[None]:
@@ -73,7 +72,7 @@ class Audit:
             if not rows[-1].done:
                 self._commit([self._queue.popleft() for _ in range(len(self._queue))])
         for row in rows:
-            if not row.seq:
+            if row.failure is not None:
                 raise StoreError(row.failure)
             for observer in self.observers:
                 observer(row.event)
@@ -85,9 +84,9 @@ class Audit:
             transaction.run("DELETE FROM audit WHERE seq < 0")
             self.chain.set_mark(transaction, "head", self._head(transaction))
 
-    def append_within(self, transaction: Transaction, event: Event) -> int:
+    def append_within(self, transaction: Transaction, event: Event) -> None:
         """Record the event as part of a durable write, so that both happen or neither."""
-        return self._write(transaction, [_Waiting(event, event.fields())]).seq
+        self._write(transaction, [_Waiting(event, event.fields())])
 
     def anchored(self) -> Link | None:
         """Return the last row that the file beside the key knows of.
@@ -124,8 +123,8 @@ class Audit:
         try:
             with self.database.write() as transaction:
                 head = self._write(transaction, batch)
-            for seq, waiting in enumerate(batch, head.seq - len(batch) + 1):
-                waiting.seq = seq
+            for waiting in batch:
+                waiting.failure = None
             self._move_anchor(head)
         except StoreError as error:
             for waiting in batch:
