@@ -16,16 +16,15 @@ from garim.gate.passage import checked_text
 from garim.gate.stream import ReleaseStream
 from garim.gate.tables import TableEntrance
 from garim.masked import Masked, MaskedTable
-from garim.policy.parse import parse_rules
+from garim.policy.parse import Rules, parse_rules
 from garim.policy.rights import Identity
-from garim.policy.rules import Rule, UnknownColumnAction
+from garim.policy.rules import UnknownColumnAction
 
 if TYPE_CHECKING:
     from garim.gate.files import Files
     from garim.gate.queries import Queries
     from garim.gate.tools import Tools
 
-Rules = Iterable[Rule | Mapping[str, object]] | None
 Viewer = str | Identity | None
 FilePath = str | os.PathLike[str]
 

@@ -21,6 +21,7 @@ from garim.policy.rules import Rule
 
 S = TypeVar("S", bound=BaseModel)
 Location = Sequence[str | int]
+Rules = Iterable[Rule | Mapping[str, object]] | None
 MAX_CHARACTERS = 8_000_000
 
 _NAMEABLE_KINDS = [kind.name for kind in (*PERSONAL, VALUE)]
@@ -73,9 +74,7 @@ def _validated(
     raise PolicyError("\n".join(f"{file.name}:{line}: {message}" for line, message in lines))
 
 
-def parse_rules(
-    rules: Iterable[Rule | Mapping[str, object]] | None, policy: Policy
-) -> tuple[Rule, ...]:
+def parse_rules(rules: Rules, policy: Policy) -> tuple[Rule, ...]:
     """Validate the rules passed with a call."""
     if not rules:
         return ()

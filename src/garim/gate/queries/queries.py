@@ -1,6 +1,6 @@
 """What one caller can ask of the policy's databases."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from garim.columns.cells import cell_text
@@ -16,14 +16,12 @@ from garim.gate.tables import TableEntrance
 from garim.masked import MaskedTable
 from garim.policy.connections import Parameter
 from garim.policy.fields import did_you_mean
-from garim.policy.parse import parse_rules
-from garim.policy.rules import Rule
+from garim.policy.parse import Rules, parse_rules
 from garim.sources.database import dialect_of
 from garim.sql.mentions import parameters_of
 from garim.sql.schema import Relation, Schema
 from garim.store.shown import shown_names
 
-Rules = Iterable[Rule | Mapping[str, object]] | None
 Arguments = Mapping[str, object] | None
 
 BATCH_ROWS = 10_000
