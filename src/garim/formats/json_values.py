@@ -10,6 +10,9 @@ from uuid import UUID
 from garim.columns.cells import cell_text
 from garim.errors import InputRefused
 
+Json = dict[str, Any]
+"""A JSON object."""
+
 MAX_DEPTH = 100
 _NO_TEXT = (type(None), bool, datetime.date, datetime.time, datetime.timedelta, UUID)
 _NUMBERS = (int, float, Decimal)

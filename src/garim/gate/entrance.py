@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from garim.detect.lexicon import Lexicon
 from garim.detect.scanner import Scanner, merged
@@ -37,7 +37,8 @@ class Entrance(Passage):
     ) -> None:
         super().__init__(caller, path)
         self._action = action
-        self._typed = typed
+        self.keeps: Literal["none", "issued", "all"] = "issued" if typed else "none"
+        """Which token-shaped text is left as it is. Keeping one gives no right to restore it."""
         self.kinds = self.screens.kinds - frozenset(exempt)
         self._dictionaries = self.screens.dictionaries.lexicons(caller)
         self._known: dict[frozenset[str], list[Lexicon]] = {}
@@ -49,18 +50,14 @@ class Entrance(Passage):
         texts: Sequence[str],
         also: Mapping[str, Iterable[str]] | None = None,
         only: Collection[str] | None = None,
+        guess_names: bool = True,
     ) -> dict[int, list[Edit]]:
         """Mask free text with every detector.
 
         `also` adds values to look for, by kind, and `only` limits the kinds.
         """
         kinds = self.kinds if only is None else self.kinds.intersection(only)
-        if kinds not in self._known:
-            self._known[kinds] = self.caller.known.lexicons(kinds)
-        scanner = self._scanner(kinds, True)
-        spans = scanner.with_detectors(*self._known[kinds], *self.screens.detectors).scan_many(
-            texts
-        )
+        spans = self.finder(kinds, guess_names).scan_many(texts)
         # A value that one place gives away by its context is hidden where it stands bare, too.
         values = defaultdict(list, {k: list(v) for k, v in (also or {}).items() if k in kinds})
         for index, found in spans.items():
@@ -71,6 +68,13 @@ class Entrance(Passage):
             for index, again in Scanner((), detectors=[Lexicon(values)]).scan_many(texts).items():
                 spans[index] = merged([*spans.get(index, ()), *again])
         return self._replace(texts, spans)
+
+    def finder(self, kinds: frozenset[str], guess_names: bool = True) -> Scanner:
+        """Return what finds `kinds` in free text. It issues no token."""
+        if kinds not in self._known:
+            self._known[kinds] = self.caller.known.lexicons(kinds)
+        scanner = self._scanner(kinds, guess_names)
+        return scanner.with_detectors(*self._known[kinds], *self.screens.detectors)
 
     def net_edits(self, kinds: Collection[str], texts: Sequence[str]) -> dict[int, list[Edit]]:
         """Mask `kinds` by shape and dictionary alone. With none, only token-shaped text."""
@@ -99,14 +103,14 @@ class Entrance(Passage):
     def _replace(self, texts: Sequence[str], spans: dict[int, list[Span]]) -> dict[int, list[Edit]]:
         shaped = self.screens.syntax.may_hold(texts)
         kept: dict[int, list[Mention]] = {}
-        if self._typed and shaped:
+        if self.keeps != "none" and shaped:
             self.caller.scope.refresh()
             kept = {
                 i: list(filter(self._keeps, self.screens.syntax.find(texts[i]))) for i in shaped
             }
         spans = {i: outside(texts[i], found, kept.get(i, ())) for i, found in sorted(spans.items())}
         edits = self._hide(texts, spans)
-        if self._typed and shaped:
+        if self.keeps != "none" and shaped:
             self.caller.scope.refresh()
         forged = {i: self._forged(texts[i], spans.get(i, [])) for i in shaped}
         for index, found in self._hide(texts, forged).items():
@@ -114,7 +118,9 @@ class Entrance(Passage):
         return edits
 
     def _keeps(self, mention: Mention) -> bool:
-        return self._typed and self.caller.scope.holds(mention.token)
+        if self.keeps == "issued":
+            return self.caller.scope.holds(mention.token)
+        return self.keeps == "all"
 
     def _forged(self, text: str, spans: list[Span]) -> list[Span]:
         """Look between the spans, since that is how the text will read once they are tokens."""

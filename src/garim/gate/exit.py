@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
 from typing import Any, Literal
@@ -19,6 +19,7 @@ from garim.tokens.edits import Edit, Restored
 from garim.tokens.links import LinkTracker, starts_a_host
 from garim.tokens.syntax import Mention, Token
 
+Restores = Literal["values", "literals", "nothing"]
 Reason = Literal["no_right", "unknown", "in_link"]
 
 REASONS: dict[Reason, str] = {
@@ -33,6 +34,9 @@ class Exit(Passage):
 
     Tokens are read from the caller's vault, with the viewer's rights. `restore` narrows those
     rights further. In an `answer`, a token inside a URL stays a token.
+
+    Whatever it `restores`, it masks the same raw values. `literals` gives back only the text that
+    looked like a token on the way in.
     """
 
     def __init__(
@@ -43,6 +47,7 @@ class Exit(Passage):
         viewer: str | Identity | None = None,
         restore: Collection[str] | None = None,
         answer: bool = False,
+        restores: Restores = "values",
     ) -> None:
         super().__init__(caller, path)
         policy = self.screens.policy
@@ -51,12 +56,19 @@ class Exit(Passage):
         self.revealed = rights if restore is None else rights.intersection(restore)
         self.hidden = self.screens.kinds - self.revealed
         self.answer = answer
+        self._restores = restores
+        self.spell: Callable[[str], str] = str
+        """Writes a restored value as its place needs it, such as escaped for JSON."""
+        self.given: list[Token] | None = None
+        """If it is a list, each token that is restored is added to it."""
         self.restored: Counter[str] = Counter()
         """How many tokens were restored since the last commit, by kind."""
         self.needed: set[str] = set()
         """Every kind that a value restored so far needs the right to."""
         self.stayed: dict[Reason, Counter[Token]] = {reason: Counter() for reason in REASONS}
         """The tokens that were left as they are, by reason."""
+        self.openable: dict[Token, bool] = {}
+        """Where it restores `nothing`: whether the viewer may see each live token that it met."""
         self.committed = False
 
     @cached_property
@@ -70,42 +82,16 @@ class Exit(Passage):
 
     def edits(self, texts: Sequence[str]) -> dict[int, list[Edit]]:
         log_names(self, texts)
-        edits, kept = self._decide_cells(texts)
+        return self.check(texts, links=self.answer)
+
+    def check(self, texts: Sequence[str], *, links: bool) -> dict[int, list[Edit]]:
+        """`edits`, with no log of table names. With `links`, a token inside a URL stays."""
+        edits, kept = self._whole_tokens(texts)
         if not edits and not kept:
-            return self._edit_text(texts)
+            return self._running_text(texts, links)
         rest = [index for index in range(len(texts)) if index not in edits and index not in kept]
-        found = self._edit_text([texts[index] for index in rest])
+        found = self._running_text([texts[index] for index in rest], links)
         return edits | {rest[at]: changes for at, changes in found.items()}
-
-    def _decide_cells(self, texts: Sequence[str]) -> tuple[dict[int, list[Edit]], set[int]]:
-        """Restore or keep, in bulk, the texts that are one issued token, as a table's cells are."""
-        whole = self.screens.syntax.whole(texts)
-        wanted = {kind: whole[kind].values() for kind in whole if kind in self.screens.kinds}
-        edits: dict[int, list[Edit]] = {}
-        kept: set[int] = set()
-        for kind, found in (self.caller.scope.read_numbers(wanted) if wanted else {}).items():
-            values = {stored.number: stored.value for stored in found}
-            cells = {index: number for index, number in whole[kind].items() if number in values}
-            if kind not in self.revealed:
-                kept.update(cells)
-                self.stayed["no_right"].update(map(Token, repeat(kind), cells.values()))
-            elif cells:
-                edits |= {at: [Restored(0, len(texts[at]), values[n])] for at, n in cells.items()}
-                self.restored[kind] += len(cells)
-                self.needed.add(kind)
-                self.concerns(stored.reference for stored in found if stored.reference)
-        return edits, kept
-
-    def _edit_text(self, texts: Sequence[str]) -> dict[int, list[Edit]]:
-        syntax = self.screens.syntax
-        mentions = {index: syntax.find(texts[index]) for index in syntax.may_hold(texts)}
-        linked = {
-            index: in_links(LinkTracker(), texts[index], found, 0, len(texts[index]))
-            for index, found in mentions.items()
-            if self.answer
-        }
-        spans = self.scanner.scan_many(texts) if self.hidden else {}
-        return self.decide(texts, mentions, spans, linked)
 
     def decide(
         self,
@@ -125,13 +111,8 @@ class Exit(Passage):
         }
         edits = self._hide(texts, raw)
         for index, found in mentions.items():
-            restored = [
-                Restored(mention.start, mention.end, entry.value)
-                for mention in found
-                if not _overlaps(mention, raw.get(index, ()))
-                and (entry := self._allowed(mention, entries, linked.get(index, ())))
-            ]
-            if restored:
+            bare = [m for m in found if not _overlaps(m, raw[index])] if index in raw else found
+            if restored := self._restorations(bare, entries, linked.get(index, ())):
                 edits[index] = sorted([*edits.get(index, ()), *restored])
         return edits
 
@@ -162,23 +143,80 @@ class Exit(Passage):
         self.restored.clear()
         self.committed = True
 
-    def _allowed(
-        self, mention: Mention, entries: Mapping[Token, Entry], linked: Collection[Mention]
-    ) -> Entry | None:
-        entry = entries.get(mention.token)
-        needs = entry.needs - {LITERAL.name} if entry else frozenset()
-        if entry is None:
-            self.stayed["unknown"][mention.token] += 1
-        elif not needs <= self.revealed:
-            self.stayed["no_right"][mention.token] += 1
-        elif mention in linked:
-            self.stayed["in_link"][mention.token] += 1
+    def _allows(
+        self,
+        kind: str,
+        numbers: Collection[int],
+        needs: frozenset[str],
+        references: Iterable[bytes | None],
+        in_link: bool = False,
+    ) -> bool:
+        """Say whether issued tokens that need the same rights are restored, and count them.
+
+        No value leaves the vault for a reader unless this has said so.
+        """
+        tokens = map(Token, repeat(kind), numbers)
+        needs -= {LITERAL.name}
+        entitled = needs <= self.revealed
+        if self._restores == "nothing":
+            self.openable |= dict.fromkeys(tokens, entitled)
+        elif not entitled or (needs and self._restores == "literals"):
+            self.stayed["no_right"].update(tokens)
+        elif in_link:
+            self.stayed["in_link"].update(tokens)
         else:
-            self.restored[mention.token.kind] += 1
+            self.restored[kind] += len(numbers)
             self.needed |= needs
-            self.concerns([entry.reference] if entry.reference else [])
-            return entry
-        return None
+            self.concerns(filter(None, references))
+            if self.given is not None:
+                self.given += tokens
+            return True
+        return False
+
+    def _whole_tokens(self, texts: Sequence[str]) -> tuple[dict[int, list[Edit]], set[int]]:
+        """Take a kind at a time the texts that are one issued token, as a table's cells are."""
+        whole = self.screens.syntax.whole(texts)
+        wanted = {kind: whole[kind].values() for kind in whole if kind in self.screens.kinds}
+        edits: dict[int, list[Edit]] = {}
+        kept: set[int] = set()
+        for kind, found in (self.caller.scope.read_numbers(wanted) if wanted else {}).items():
+            values = {stored.number: stored.value for stored in found}
+            cells = {index: number for index, number in whole[kind].items() if number in values}
+            references = (stored.reference for stored in found)
+            if cells and self._allows(kind, cells.values(), frozenset([kind]), references):
+                for at, number in cells.items():
+                    edits[at] = [Restored(0, len(texts[at]), self.spell(values[number]))]
+            else:
+                kept.update(cells)
+        return edits, kept
+
+    def _running_text(self, texts: Sequence[str], links: bool) -> dict[int, list[Edit]]:
+        syntax = self.screens.syntax
+        mentions = {index: syntax.find(texts[index]) for index in syntax.may_hold(texts)}
+        linked = {
+            index: in_links(LinkTracker(), texts[index], found, 0, len(texts[index]))
+            for index, found in mentions.items()
+            if links
+        }
+        spans = self.scanner.scan_many(texts) if self.hidden else {}
+        return self.decide(texts, mentions, spans, linked)
+
+    def _restorations(
+        self,
+        mentions: Iterable[Mention],
+        entries: Mapping[Token, Entry],
+        linked: Collection[Mention],
+    ) -> list[Edit]:
+        restored: list[Edit] = []
+        for mention in mentions:
+            start, end, token = mention
+            if (entry := entries.get(token)) is None:
+                self.stayed["unknown"][token] += 1
+            elif self._allows(
+                token.kind, [token.number], entry.needs, [entry.reference], mention in linked
+            ):
+                restored.append(Restored(start, end, self.spell(entry.value)))
+        return restored
 
 
 def in_links(

@@ -1,6 +1,6 @@
 """The exit, as each part of a model's reply needs it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from typing import Literal
 
 from garim.errors import ToolError, UnknownToken
@@ -10,17 +10,15 @@ from garim.gate.caller import Caller
 from garim.gate.exit import Exit
 from garim.gate.models.texts import checked
 from garim.policy.tools import rule_for
-from garim.store.scope import Entry
-from garim.tokens.edits import Edit
-from garim.tokens.syntax import Mention, Token
+from garim.tokens.syntax import Token
 
-Restores = Literal["values", "json", "literal", "nothing"]
+Restores = Literal["values", "json", "literals", "nothing"]
 
 
 class ReplyExit(Exit):
     """Notes each token that it restores, in `given`.
 
-    Whatever it `restores`, it hides the raw values that the user may not see. `literal` gives back
+    Whatever it `restores`, it hides the raw values that the user may not see. `literals` gives back
     only text that looked like a token on the way in. `json` escapes each value for JSON.
     """
 
@@ -32,27 +30,11 @@ class ReplyExit(Exit):
         restore: Collection[str] | None = None,
         answer: bool = True,
     ) -> None:
-        super().__init__(caller, "model_reply", restore=restore, answer=answer)
-        self._restores = restores
+        base = "values" if restores == "json" else restores
+        super().__init__(caller, "model_reply", restore=restore, answer=answer, restores=base)
         self.given: list[Token] = []
-        if restores in ("literal", "nothing"):
-            self.revealed = frozenset()
-
-    def _decide_cells(self, texts: Sequence[str]) -> tuple[dict[int, list[Edit]], set[int]]:
-        """Nothing is restored in bulk, so that every token passes `_allowed`."""
-        return {}, set()
-
-    def _allowed(
-        self, mention: Mention, entries: Mapping[Token, Entry], linked: Collection[Mention]
-    ) -> Entry | None:
-        if self._restores == "nothing":
-            return None
-        if (entry := super()._allowed(mention, entries, linked)) is None:
-            return None
-        self.given.append(mention.token)
-        if self._restores == "json":
-            return entry._replace(value=JSON_STRING.write(entry.value))
-        return entry
+        if restores == "json":
+            self.spell = JSON_STRING.write
 
 
 def release_arguments(caller: Caller, place: Place) -> tuple[str, ReplyExit]:
@@ -70,7 +52,7 @@ def release_arguments(caller: Caller, place: Place) -> tuple[str, ReplyExit]:
         exit = ReplyExit(caller, restore=rule.restores, answer=False)
         exit.detail["tool"] = _name(place)
     else:
-        exit = ReplyExit(caller, "literal", answer=False)
+        exit = ReplyExit(caller, "literals", answer=False)
     (arguments,) = checked(exit, [place], [place.text])
     if listed and exit.stayed["unknown"]:
         tokens = ", ".join(map(exit.screens.syntax.write, exit.stayed["unknown"]))

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from garim.detect.scanner import Scanner
 from garim.formats.providers.endpoints import Turn
 from garim.formats.providers.places import InlineFile, Place
 from garim.gate.caller import Caller
@@ -14,7 +13,7 @@ from garim.gate.models.junctions import rejoined
 from garim.gate.models.memory import Memory
 from garim.gate.models.texts import checked
 from garim.policy.models import Route
-from garim.tokens.syntax import Mention, Token
+from garim.tokens.syntax import Token
 
 PATH = "model_request"
 
@@ -32,20 +31,6 @@ class _FileEntrance(Entrance):
         issued = super().issue(values, from_database)
         self.given += (token for tokens in issued.values() for token in tokens.values())
         return issued
-
-
-class _TextEntrance(Entrance):
-    """While `signed`, leaves every token as it is. That gives no right to restore one."""
-
-    signed = False
-
-    def finder(self) -> Scanner:
-        """Return what finds values, without issuing a token."""
-        known = self.caller.known.lexicons(self.kinds)
-        return self._scanner(self.kinds, True).with_detectors(*known, *self.screens.detectors)
-
-    def _keeps(self, mention: Mention) -> bool:
-        return self.signed or super()._keeps(mention)
 
 
 class RequestEntrance:
@@ -107,10 +92,11 @@ class RequestEntrance:
         self._tokens[place] = list(filter(None, map(self._syntax.read, entrance.given)))
 
     def _mask_texts(self, places: Sequence[Place]) -> Entrance:
-        entrance = _TextEntrance(self._caller, PATH, typed=True, exempt=self._route.model.exempt)
+        entrance = Entrance(self._caller, PATH, typed=True, exempt=self._route.model.exempt)
         self._rejoin(places, entrance)
-        for entrance.signed in (False, True):
-            if batch := [place for place in places if (place.use == "signed") == entrance.signed]:
+        for signed in (False, True):
+            if batch := [place for place in places if (place.use == "signed") == signed]:
+                entrance.keeps = "all" if signed else "issued"
                 texts = [self._texts[place] for place in batch]
                 masked = checked(entrance, batch, texts)
                 for place, before, after in zip(batch, texts, masked, strict=True):
@@ -120,7 +106,7 @@ class RequestEntrance:
                         self._tokens.setdefault(place, []).extend(added)
         return entrance
 
-    def _rejoin(self, places: Sequence[Place], entrance: _TextEntrance) -> None:
+    def _rejoin(self, places: Sequence[Place], entrance: Entrance) -> None:
         messages: list[list[Place]] = []
         for place in places:
             if place.continues:
@@ -129,7 +115,9 @@ class RequestEntrance:
                 messages.append([place])
         for parts in messages:
             if len(parts) > 1:
-                texts = rejoined([self._texts[part] for part in parts], entrance.finder())
+                texts = rejoined(
+                    [self._texts[part] for part in parts], entrance.finder(entrance.kinds)
+                )
                 self._texts.update(zip(parts, texts, strict=True))
 
     def _mentioned(self, text: str) -> Counter[Token]:

@@ -10,7 +10,6 @@ from typing import Any
 from urllib.parse import unquote
 
 from garim.columns.rules import Layer
-from garim.detect.scanner import Scanner
 from garim.errors import FileRefused
 from garim.formats.json_values import leaves, with_texts
 from garim.formats.known import identify, split_name
@@ -33,8 +32,6 @@ _LINK = ("uri", "name", "title", "description", "mimeType")
 
 
 class _ReplyEntrance(Entrance):
-    _guessing = True
-
     def keyed_edits(self, texts: Sequence[str], keys: Sequence[str | None]) -> Edits:
         return by_keys(self, self.kinds, partial(self._sparing_code, keys), texts, keys)
 
@@ -49,13 +46,8 @@ class _ReplyEntrance(Entrance):
         for index in code:
             prose[index] = ""
         edits = self.edits(prose)
-        self._guessing = False
-        found = self.edits([texts[index] for index in code]) if code else {}
-        self._guessing = True
+        found = self.edits([texts[index] for index in code], guess_names=False) if code else {}
         return edits | {code[at]: changes for at, changes in found.items()}
-
-    def _scanner(self, kinds: frozenset[str], guess_names: bool) -> Scanner:
-        return super()._scanner(kinds, guess_names and self._guessing)
 
     def edits(self, texts: Sequence[str], *options: Any, **named: Any) -> Edits:
         plain = super().edits
