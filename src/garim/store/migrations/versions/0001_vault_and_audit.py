@@ -19,7 +19,7 @@ def upgrade() -> None:
         "token_series",
         Column("id", RowId, primary_key=True),
         *(Column(name, Text, nullable=False) for name in ("owner", "kind")),
-        *(Column(name, BigInteger, nullable=False) for name in ("last", "erasures")),
+        Column("last", BigInteger, nullable=False),
     )
     op.create_index("token_series_owner", "token_series", ["owner", "kind"], unique=True)
     op.create_table(
@@ -52,6 +52,8 @@ def upgrade() -> None:
         *(Column(name, LargeBinary, nullable=False) for name in ("mac", "subjects")),
     )
     op.create_index("audit_at", "audit", ["at"])
+    for name in ("user_id", "path", "action"):
+        op.create_index(f"audit_{name}", "audit", [name, "seq"])
     op.create_table(
         "audit_tags",
         Column("tag", LargeBinary, primary_key=True),

@@ -4,7 +4,7 @@ from alembic import op
 from sqlalchemy import BigInteger, Column, LargeBinary, Text
 
 revision = "0002"
-down_revision = "0001"
+down_revision = "0001a"
 
 
 def upgrade() -> None:
