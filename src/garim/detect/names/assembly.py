@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from garim.detect.lazy import lazy
-from garim.detect.lexicon_index import Finder, comparable
-from garim.detect.lexicon_rules import introduced, is_hangul, rule_for
+from garim.detect.lexicon.index import Finder, comparable
+from garim.detect.lexicon.rules import introduced, is_hangul, rule_for
 from garim.detect.names.fields import in_fields, listed_after
 from garim.detect.names.grammar import NAME_LABELS, title_of, words
 from garim.detect.names.network import Part

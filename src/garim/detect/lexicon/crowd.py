@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from garim.detect.joined import BARRIER
-from garim.detect.lexicon_index import Match, encode
-from garim.detect.lexicon_rules import FIELD_EDGES, LABEL_SEPARATORS
+from garim.detect.lexicon.index import Match, encode
+from garim.detect.lexicon.rules import FIELD_EDGES, LABEL_SEPARATORS
 from garim.detect.names.grammar import (
     COMMON_TITLES,
     HONORIFICS,

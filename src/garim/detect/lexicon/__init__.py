@@ -7,14 +7,14 @@ from itertools import chain
 from operator import itemgetter
 from typing import TYPE_CHECKING
 
-from garim.detect import lexicon_rules as rules
 from garim.detect.fold import fold
 from garim.detect.joined import Joined
-from garim.detect.lexicon_index import Finder, Prefixes, comparable
+from garim.detect.lexicon import rules
+from garim.detect.lexicon.index import Finder, Prefixes, comparable
 from garim.detect.span import Span, new_span
 
 if TYPE_CHECKING:
-    from garim.detect.lexicon_crowd import CrowdFinder
+    from garim.detect.lexicon.crowd import CrowdFinder
 
 CROWD = 50_000
 """Past this many values, chance matches are common, so doubtful names need more evidence.
@@ -81,12 +81,12 @@ class Lexicon:
         self._rules = [rule for _, rule in readings]
         self._finder: Finder | CrowdFinder
         if crowded and keys:
-            from garim.detect import lexicon_crowd  # It loads numpy.
+            from garim.detect.lexicon import crowd  # It loads numpy.
 
             doubtful = [
                 n for (_, rule), n in readings.items() if rule is rules.introduced_korean_name
             ]
-            self._finder = lexicon_crowd.CrowdFinder(keys, numbers, doubtful)
+            self._finder = crowd.CrowdFinder(keys, numbers, doubtful)
         else:
             self._finder = Finder(keys, numbers)
         keys.sort()

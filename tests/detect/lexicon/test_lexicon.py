@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from garim.detect import lexicon, lexicon_crowd
-from garim.detect.lexicon import Lexicon
-from garim.detect.lexicon_index import Finder
+from garim.detect import lexicon
+from garim.detect.lexicon import Lexicon, crowd
+from garim.detect.lexicon.index import Finder
 
 VALUES = {
     "person": [
@@ -94,7 +94,7 @@ def test_bytes_that_straddle_two_characters_are_no_match():
 
 with patch.object(lexicon, "CROWD", 1):
     CROWDED = Lexicon(VALUES)
-    with patch.object(lexicon_crowd, "CrowdFinder", lambda keys, numbers, _: Finder(keys, numbers)):
+    with patch.object(crowd, "CrowdFinder", lambda keys, numbers, _: Finder(keys, numbers)):
         BY_AUTOMATON = Lexicon(VALUES)
 
 
@@ -200,7 +200,7 @@ CUES = [*'(,;|"*= \t[0', "님", "고객", "담당자", "선생님", "께", "군"
     ).map("".join)
 )
 def test_a_crowd_drops_only_matches_that_the_rules_refuse(text):
-    with patch.object(lexicon_crowd, "FEW", 0):
+    with patch.object(crowd, "FEW", 0):
         assert CROWDED.detect(text) == BY_AUTOMATON.detect(text)
 
 
