@@ -8,7 +8,8 @@ import pytest
 
 import garim
 from garim import testing
-from garim.gate.tools import executor, outgoing
+from garim.gate.tools import executor
+from garim.gate.tools.screening import arguments as outgoing
 from tests.gate.tools.conftest import crm  # noqa: F401
 
 

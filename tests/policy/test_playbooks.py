@@ -6,7 +6,7 @@ import pytest
 
 from garim.errors import PolicyError
 from garim.policy.parse import parse_policy
-from garim.policy.playbooks_references import Reference
+from garim.policy.playbooks.references import Reference
 
 START = """\
 users: {mina: {}}

@@ -14,7 +14,7 @@ from garim.errors import FileRefused, PolicyError
 if TYPE_CHECKING:
     from garim.gate.gate import Gate
     from garim.gate.playbooks import Playbooks
-    from garim.store.runs_rows import Result, Run
+    from garim.store.runs.rows import Result, Run
 
 _POLL_SECONDS = 1
 
@@ -86,7 +86,7 @@ def _follow(
     gate: "Gate", playbooks: "Playbooks", run: "Run", wait: bool, output: Path | None
 ) -> None:
     from garim.gate.playbooks.values import as_text
-    from garim.store.runs_rows import OPEN
+    from garim.store.runs.rows import OPEN
 
     told: set[str] = set()
     while True:

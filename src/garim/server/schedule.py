@@ -16,7 +16,7 @@ from garim.gate.gate import Gate
 from garim.gate.playbooks import Scheduler
 from garim.server.part import Part
 from garim.store import audit_subjects, audit_totals
-from garim.store.runs_rows import Run
+from garim.store.runs.rows import Run
 
 T = TypeVar("T")
 log = logging.getLogger("garim")

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from garim.errors import InputRefused
 from garim.formats.writing.blocks import Table
 from garim.gate.playbooks.reshaping import Reshaping
-from garim.policy.playbooks_steps import ReshapeStep
-from garim.store.runs_rows import Result
+from garim.policy.playbooks.steps import ReshapeStep
+from garim.store.runs.rows import Result
 
 TABLE = Table(
     ["name", "rrn", "branch", "code", "paid", "on"],

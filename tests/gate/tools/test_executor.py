@@ -13,7 +13,7 @@ import garim
 from garim import testing
 from garim.gate import passage
 from garim.gate.tools import Outside
-from garim.gate.tools.incoming import Incoming
+from garim.gate.tools.screening.results import Incoming
 from garim.gate.tools.tool import Reply
 from garim.store.audit_search import Filter, rows
 from garim.tokens.hashes import REFERENCE_BYTES

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from garim.gate.administration import require_admin
 from garim.gate.caller import Caller
-from garim.gate.tools.connected import Connected
+from garim.gate.tools.connectors import Connected
 from garim.policy.tools import SEPARATOR, ToolRule, connector_of, rule_for
 from garim.sources.connectors import Failure
 

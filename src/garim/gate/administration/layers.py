@@ -15,7 +15,7 @@ from garim.gate.queries.link import Links, Snapshot
 from garim.kinds import PERSONAL
 from garim.policy.model import Policy
 from garim.policy.parse import Location
-from garim.policy.playbooks_steps import QueryStep, TemplateStep
+from garim.policy.playbooks.steps import QueryStep, TemplateStep
 from garim.policy.rules import Rule
 
 MAX_HINTS = 60

@@ -9,8 +9,8 @@ from garim.formats.writing.blocks import Table
 from garim.gate.caller import Caller
 from garim.gate.playbooks.values import Values
 from garim.gate.tools import ToolResult, Tools
-from garim.policy.playbooks_steps import ToolStep
-from garim.store.runs_rows import Result, State
+from garim.policy.playbooks.steps import ToolStep
+from garim.store.runs.rows import Result, State
 
 _COLUMNS = ("status", "result")
 _PRECEDENCE: tuple[State, ...] = ("waiting", "failed", "done", "rejected")

@@ -15,7 +15,7 @@ from garim.policy.parse import parse_section
 from garim.policy.playbooks import Playbook
 from garim.policy.rights import is_admin
 from garim.store.runs import Runs
-from garim.store.runs_rows import Result, Run, State
+from garim.store.runs.rows import Result, Run, State
 
 
 class Playbooks:

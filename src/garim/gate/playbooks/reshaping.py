@@ -14,7 +14,7 @@ from garim.columns.matching import folded
 from garim.errors import InputRefused
 from garim.formats.writing.blocks import Table, is_number
 from garim.policy.fields import did_you_mean
-from garim.policy.playbooks_steps import ReshapeStep
+from garim.policy.playbooks.steps import ReshapeStep
 
 MAX_CELLS = 10_000_000
 Masking = Callable[[str], Literal["token", "opaque"] | None]

@@ -17,11 +17,11 @@ from garim.gate.people import find_person
 from garim.gate.playbooks.values import Values
 from garim.policy.parse import parse_section
 from garim.policy.playbooks import Playbook
-from garim.policy.playbooks_steps import Step, TableStep
+from garim.policy.playbooks.steps import Step, TableStep
 from garim.policy.rights import Identity
 from garim.store.audit_rows import Event
 from garim.store.runs import Runs
-from garim.store.runs_rows import Result, Run, State
+from garim.store.runs.rows import Result, Run, State
 
 if TYPE_CHECKING:
     from garim.gate.gate import Gate

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from garim.gate.playbooks.runner import HEARTBEAT_SECONDS, Runner, new_run
 from garim.policy.playbooks import Playbook
 from garim.store.runs import Runs
-from garim.store.runs_rows import Run, State
+from garim.store.runs.rows import Run, State
 
 if TYPE_CHECKING:
     from garim.gate.gate import Gate

@@ -19,8 +19,8 @@ from garim.masked import Masked, MaskedTable
 from garim.policy.fields import did_you_mean
 from garim.policy.models import Route, route
 from garim.policy.playbooks import Playbook
-from garim.policy.playbooks_references import BRACES
-from garim.policy.playbooks_steps import (
+from garim.policy.playbooks.references import BRACES
+from garim.policy.playbooks.steps import (
     AskStep,
     QueryStep,
     ReportStep,
@@ -30,7 +30,7 @@ from garim.policy.playbooks_steps import (
     ToolStep,
 )
 from garim.prompt import Prompt, build_prompt
-from garim.store.runs_rows import Result
+from garim.store.runs.rows import Result
 from garim.tokens.hashes import read_hash
 
 

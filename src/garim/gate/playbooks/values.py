@@ -10,9 +10,9 @@ from garim.columns.cells import cell_text
 from garim.errors import InputRefused
 from garim.formats.writing.blocks import Table
 from garim.gate.playbooks.reshaping import position
-from garim.policy.playbooks_references import BRACES, DATES, ROW, Reference, filled
-from garim.policy.playbooks_steps import RepeatedStep
-from garim.store.runs_rows import Result
+from garim.policy.playbooks.references import BRACES, DATES, ROW, Reference, filled
+from garim.policy.playbooks.steps import RepeatedStep
+from garim.store.runs.rows import Result
 
 MAX_REPEATS = 1000
 

@@ -1,9 +1,9 @@
 """Tools behind the gate: `gate.tool` and `session.tools`."""
 
-from garim.gate.tools.approvals import Approval, Approvals, Preview
-from garim.gate.tools.attachments import Attachment
+from garim.gate.tools.approvals.decisions import Approval, Approvals, Preview
+from garim.gate.tools.approvals.preview import Piece
 from garim.gate.tools.executor import Tools
-from garim.gate.tools.preview import Piece
+from garim.gate.tools.screening.attachments import Attachment
 from garim.gate.tools.tool import Outside, ToolInfo, ToolResult
 from garim.gate.tools.toolbox import Toolbox
 

@@ -6,12 +6,13 @@ from functools import cached_property, partial
 
 from garim.errors import ApprovalError, ApprovalRequired, GarimError, ToolError
 from garim.gate.caller import Caller
-from garim.gate.tools import holding, listing
-from garim.gate.tools.approvals import Approvals
-from garim.gate.tools.connected import Connected
-from garim.gate.tools.incoming import Incoming
-from garim.gate.tools.outgoing import Frozen, as_json, freeze
+from garim.gate.tools import listing
+from garim.gate.tools.approvals import holding
+from garim.gate.tools.approvals.decisions import Approvals
+from garim.gate.tools.connectors import Connected
 from garim.gate.tools.running import RUNNING, Running
+from garim.gate.tools.screening.arguments import Frozen, as_json, freeze
+from garim.gate.tools.screening.results import Incoming
 from garim.gate.tools.tool import Json, Outside, Reply, Tool, ToolInfo, ToolResult, text_block
 from garim.policy.tools import ToolRule
 from garim.store import approvals as stored

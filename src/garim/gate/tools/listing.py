@@ -6,9 +6,9 @@ from dataclasses import replace
 from garim.errors import PolicyError, ToolError
 from garim.gate.caller import Caller
 from garim.gate.tools import builtin
-from garim.gate.tools.connected import Connected
+from garim.gate.tools.connectors import Connected
 from garim.gate.tools.functions import reply_of
-from garim.gate.tools.incoming import masked_listing
+from garim.gate.tools.screening.results import masked_listing
 from garim.gate.tools.tool import Outside, Tool, ToolInfo
 from garim.gate.tools.upload import UPLOAD
 from garim.policy.fields import did_you_mean

@@ -8,7 +8,7 @@ from garim.gate.caller import Caller
 from garim.gate.tools.tool import Json, Reply, Tool, text_block
 from garim.policy.console import is_protected
 from garim.policy.tools import ToolRule
-from garim.sources.connectors_upload import upload
+from garim.sources.upload import upload
 
 
 def _objection(caller: Caller, arguments: Json) -> str | None:

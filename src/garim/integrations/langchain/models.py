@@ -14,7 +14,7 @@ from garim.errors import InputRefused
 from garim.formats.providers import messages as anthropic
 from garim.formats.providers.shapes import Found
 from garim.gate.frameworks import UNLISTED, Target, Transcript
-from garim.gate.tools.incoming import masked_listing
+from garim.gate.tools.screening.results import masked_listing
 from garim.integrations.langchain.messages import Editing, masked, sealed
 from garim.integrations.langchain.sessions import Sessions, session_of
 

@@ -14,7 +14,7 @@ from mcp.server import Server, ServerRequestContext
 from garim.errors import ApprovalRequired, GarimError
 from garim.gate.caller import Caller
 from garim.gate.tools import ToolResult, Tools
-from garim.gate.tools.library import Library
+from garim.gate.tools.resources import Library
 from garim.gate.tools.tool import Json, text_block
 from garim.prompt import NAMING_INSTRUCTION, TOKEN_INSTRUCTION
 from garim.server.mcp import held

@@ -2,10 +2,10 @@ from typing import get_args
 
 import pytest
 
-from garim.policy.playbooks_steps import KINDS
+from garim.policy.playbooks.steps import KINDS
 from garim.policy.rules import Coarse, Mode, UnknownColumnAction, Use
 from garim.server.console.strings import strings
-from garim.store.runs_rows import State
+from garim.store.runs.rows import State
 
 
 @pytest.mark.parametrize(

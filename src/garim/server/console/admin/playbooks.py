@@ -9,7 +9,7 @@ from starlette.responses import Response
 from garim.gate.playbooks import Playbooks
 from garim.server.console.admin.tokens import marked
 from garim.server.console.visit import Visit
-from garim.store.runs_rows import Run
+from garim.store.runs.rows import Run
 
 PAGE_RUNS = 30
 ROWS_SHOWN = 20

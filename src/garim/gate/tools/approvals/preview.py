@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from ahocorasick_rs import AhoCorasick, MatchKind
 
-from garim.gate.tools.attachments import Trail
-from garim.gate.tools.outgoing import Frozen
+from garim.gate.tools.screening.arguments import Frozen
+from garim.gate.tools.screening.attachments import Trail
 from garim.tokens.syntax import TokenSyntax
 
 _DESTINATION_KEYS = frozenset(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from garim.gate.files.fields import known_by
 from garim.gate.passage import Passage
-from garim.gate.tools.escapes import Edits
+from garim.gate.tools.screening.escapes import Edits
 from garim.tokens.edits import Edit
 
 _SHAPELESS = ("person", "address")

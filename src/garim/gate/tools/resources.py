@@ -6,9 +6,9 @@ from urllib.parse import unquote
 
 from garim.errors import ToolError
 from garim.gate.caller import Caller
-from garim.gate.tools.connected import Connected
-from garim.gate.tools.incoming import Incoming, masked_listing
-from garim.gate.tools.outgoing import as_json, freeze
+from garim.gate.tools.connectors import Connected
+from garim.gate.tools.screening.arguments import as_json, freeze
+from garim.gate.tools.screening.results import Incoming, masked_listing
 from garim.gate.tools.tool import Json
 from garim.policy.tools import SEPARATOR, ToolRule, connector_of
 from garim.sources.connectors import Failure, Link

@@ -9,11 +9,11 @@ from itertools import islice
 from garim.errors import AccessDenied, ApprovalError, InputRefused
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
-from garim.gate.tools import preview
-from garim.gate.tools.attachments import Attachment
-from garim.gate.tools.outgoing import Frozen
-from garim.gate.tools.preview import Piece
+from garim.gate.tools.approvals import preview
+from garim.gate.tools.approvals.preview import Piece
 from garim.gate.tools.running import RUNNING
+from garim.gate.tools.screening.arguments import Frozen
+from garim.gate.tools.screening.attachments import Attachment
 from garim.gate.tools.tool import Json
 from garim.policy.model import Policy
 from garim.policy.rights import Identity, identify, revealed

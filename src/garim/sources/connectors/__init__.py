@@ -37,7 +37,7 @@ class Link:
     """One connector. It starts when first needed, and again after it has died."""
 
     def __init__(self, name: str, entry: Connector, loop: asyncio.AbstractEventLoop) -> None:
-        from garim.sources.connectors_session import Channel
+        from garim.sources.connectors.channel import Channel
 
         self.name = name
         self.entry = entry

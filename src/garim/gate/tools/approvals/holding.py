@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 from garim.errors import ApprovalError, ApprovalRequired, GarimError, InputRefused, ToolError
 from garim.gate.caller import Caller
-from garim.gate.tools import approvals
-from garim.gate.tools.outgoing import Frozen, kinds_in
+from garim.gate.tools.approvals import decisions as approvals
+from garim.gate.tools.screening.arguments import Frozen, kinds_in
 from garim.gate.tools.tool import Json, Tool, ToolResult
 from garim.masked import _vouch
 from garim.policy.tools import ToolRule

@@ -21,7 +21,7 @@ from sqlalchemy import (
 
 from garim.store.audit_rows import Event, microseconds
 from garim.store.database import Transaction
-from garim.store.runs_rows import OPEN, Result, Run, State
+from garim.store.runs.rows import OPEN, Result, Run, State
 from garim.store.schema import metadata, sealed_column
 
 if TYPE_CHECKING:

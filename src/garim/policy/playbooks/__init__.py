@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from pydantic import Field, field_validator, model_validator
 
 from garim.policy.fields import Section, did_you_mean, one_of
-from garim.policy.playbooks_references import DATES, ROW, references
-from garim.policy.playbooks_steps import AnyStep, RepeatedStep, Step
+from garim.policy.playbooks.references import DATES, ROW, references
+from garim.policy.playbooks.steps import AnyStep, RepeatedStep, Step
 
 
 class Playbook(Section):

@@ -18,10 +18,10 @@ from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.files import rewrite_file
 from garim.gate.passage import applied
-from garim.gate.tools.escapes import Edits, through_escapes
-from garim.gate.tools.fields import masked_by_rules
-from garim.gate.tools.keyed import by_keys
-from garim.gate.tools.nested import Nested, as_json_text
+from garim.gate.tools.screening.column_rules import masked_by_rules
+from garim.gate.tools.screening.escapes import Edits, through_escapes
+from garim.gate.tools.screening.keyed import by_keys
+from garim.gate.tools.screening.nested import Nested, as_json_text
 from garim.gate.tools.tool import Json, Reply, ToolResult, text_block
 from garim.policy.tools import UNLISTED, ToolRule
 

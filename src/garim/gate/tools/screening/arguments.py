@@ -13,11 +13,11 @@ from garim.formats.known import HEAD_BYTES, PLAIN, identify
 from garim.gate.caller import Caller
 from garim.gate.exit import Exit
 from garim.gate.files import file_text
-from garim.gate.tools import attachments
-from garim.gate.tools.attachments import Expanded
-from garim.gate.tools.escapes import Edits, as_read, through_escapes
-from garim.gate.tools.keyed import by_keys
-from garim.gate.tools.nested import from_base64
+from garim.gate.tools.screening import attachments
+from garim.gate.tools.screening.attachments import Expanded
+from garim.gate.tools.screening.escapes import Edits, as_read, through_escapes
+from garim.gate.tools.screening.keyed import by_keys
+from garim.gate.tools.screening.nested import from_base64
 from garim.gate.tools.tool import Json
 from garim.masked import Masked
 from garim.policy.tools import ToolRule

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from garim.policy.fields import ConnectionName, Section, one_of
-from garim.policy.playbooks_references import references
+from garim.policy.playbooks.references import references
 from garim.policy.rules import Rule
 
 Plain = bool | int | float | date | str | None

@@ -6,7 +6,7 @@ from functools import partial
 
 from garim.errors import ToolError
 from garim.gate.caller import Caller
-from garim.gate.tools.incoming import Incoming
+from garim.gate.tools.screening.results import Incoming
 from garim.gate.tools.tool import Json, Reply, Tool, text_block
 from garim.policy.tools import SEPARATOR, connector_of
 from garim.sources.connectors import Failure, Link, Listing

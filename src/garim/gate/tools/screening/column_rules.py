@@ -7,7 +7,7 @@ from typing import Any
 from garim.columns.rules import Column, Decision, Layer, RuleSet, Source
 from garim.gate.entrance import Entrance
 from garim.gate.tables import TableEntrance
-from garim.gate.tools.nested import INSIDE, Place
+from garim.gate.tools.screening.nested import INSIDE, Place
 
 log = logging.getLogger("garim")
 
