@@ -6,17 +6,32 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from garim import FileRefused
-from garim.formats import encoding
+from garim.formats import text as streaming
 
 TABLE = "이름,연락처,금액\n김똠방,010-2345-6789,1000\n"
 MASKED = "이름,연락처,금액\n[이름-1],[전화번호-1],1000\n"
 
 
-@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "cp949", "utf-16", "utf-16-be"])
-def test_the_output_keeps_the_encoding(desk, codec):
-    masked = desk.mask("a.csv", TABLE.encode(codec))
-    assert masked == MASKED.encode(codec)
-    assert desk.release("a.csv", masked) == TABLE.encode(codec)
+@pytest.mark.parametrize(
+    ("mark", "codec"),
+    [("", "utf-8"), ("", "cp949"), *(("\ufeff", it) for it in ("utf-8", "utf-16le", "utf-16be"))],
+)
+@pytest.mark.parametrize("sample", [5, 1 << 20])
+def test_the_output_keeps_the_encoding(desk, monkeypatch, mark, codec, sample):
+    monkeypatch.setattr(streaming, "MEGABYTE", sample)
+    masked = desk.mask("a.csv", (mark + TABLE).encode(codec))
+    assert masked == (mark + MASKED).encode(codec)
+    assert desk.release("a.csv", masked) == (mark + TABLE).encode(codec)
+
+
+def test_utf_8_is_not_taken_for_a_tidier_encoding(desk):
+    assert desk.mask("a.csv", "price,name\n€5,John Smith\n") == "price,name\n€5,[이름-1]\n"
+
+
+def test_hangul_is_never_passed_as_western_letters(desk, monkeypatch):
+    monkeypatch.setattr(streaming, "MEGABYTE", 5)
+    with pytest.raises(FileRefused, match="is not text"):
+        desk.mask("a.csv", "Café Zürich\n".encode("cp1252") + TABLE.encode("cp949"))
 
 
 @pytest.mark.parametrize(
@@ -45,8 +60,9 @@ def test_a_western_file_gets_tokens_that_its_encoding_can_hold(desk):
     assert desk.release("a.csv", masked) == original
 
 
-def test_the_encoding_is_judged_by_the_first_text_that_is_not_ascii(desk):
-    head = "1,2,3\n" * 30_000 + "\n"
+def test_the_encoding_is_judged_by_the_first_text_that_is_not_ascii(desk, monkeypatch):
+    monkeypatch.setattr(streaming, "MEGABYTE", 1000)
+    head = "1,2,3\n" * 3000 + "\n"
     assert desk.mask("a.csv", (head + TABLE).encode("cp949")) == (head + MASKED).encode("cp949")
 
 
@@ -71,7 +87,10 @@ def test_an_unclosed_quote_is_refused_with_its_row(desk):
         desk.mask("a.csv", 'a,b\n1,"2\n3,4\n')
 
 
-@pytest.mark.parametrize("data", [TABLE.encode()[:-22], TABLE.encode("utf-32"), b"a\0\0\0b\1\2"])
+@pytest.mark.parametrize(
+    "data",
+    [TABLE.encode()[:-22], TABLE.encode("utf-32"), TABLE.encode("utf-16be"), b"a\0\0\0b\1\2"],
+)
 def test_bytes_that_are_not_text_are_refused(desk, data):
     with pytest.raises(FileRefused, match="is not text"):
         desk.mask("a.csv", data)
@@ -80,8 +99,8 @@ def test_bytes_that_are_not_text_are_refused(desk, data):
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.text('1 ,"\n', max_size=6), min_size=1, max_size=12), st.integers(1, 40))
 def test_cells_stay_under_their_headings_wherever_batches_end(desk, monkeypatch, notes, batch):
-    monkeypatch.setattr(encoding, "BATCH_CHARS", batch)
-    monkeypatch.setattr(encoding, "_SAMPLE_BYTES", 24)
+    monkeypatch.setattr(streaming, "BATCH_CHARS", batch)
+    monkeypatch.setattr(streaming, "_BLOCK_BYTES", 24)
 
     def table(name):
         written = io.StringIO()

@@ -8,7 +8,7 @@ from lxml import etree, html
 from markdown_it import MarkdownIt
 
 from garim import FileRefused
-from garim.formats import encoding
+from garim.formats import text as streaming
 from tests.formats.planting import picture
 
 PHONE, TOKEN = "010-2345-6789", "[전화번호-1]"
@@ -173,8 +173,8 @@ def test_a_damaged_or_unknown_file_is_refused_with_the_cause(desk, name, text, r
 
 
 def test_streamed_text_is_never_cut_inside_a_value(desk, monkeypatch):
-    monkeypatch.setattr(encoding, "BATCH_CHARS", 50)
-    monkeypatch.setattr(encoding, "_SAMPLE_BYTES", 17)
+    monkeypatch.setattr(streaming, "BATCH_CHARS", 50)
+    monkeypatch.setattr(streaming, "_BLOCK_BYTES", 17)
     key = (
         "-----BEGIN PRIVATE KEY-----\n"
         + "MIIEvQIBADANBgkqhkiG9w0B\n" * 9

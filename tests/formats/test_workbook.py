@@ -5,8 +5,8 @@ import openpyxl
 import pytest
 from openpyxl.workbook.defined_name import DefinedName
 
-from garim.formats import encoding
-from garim.formats.excel import numbers, stretches
+from garim.formats import text as streaming
+from garim.formats.excel import numbers
 from tests.formats import documents
 from tests.formats.documents import MAIN, SHEET, workbook
 from tests.formats.planting import parts, saved, zipped
@@ -144,16 +144,16 @@ def test_the_result_does_not_depend_on_where_batches_end(desk, monkeypatch, writ
     ]
     original = write(rows)
     whole = parts(desk.mask("a.xlsx", original))
-    monkeypatch.setattr(encoding, "BATCH_CHARS", 300)
-    monkeypatch.setattr(stretches, "_BLOCK_BYTES", 101)
+    monkeypatch.setattr(streaming, "BATCH_CHARS", 300)
+    monkeypatch.setattr(streaming, "_BLOCK_BYTES", 101)
     assert parts(desk.mask("a.xlsx", original)) == whole
     assert cells(zipped(whole))[-1] == ["[이름-90]", "[전화번호-90]"]
 
 
 @pytest.mark.parametrize("write", [workbook, with_inline_strings])
 def test_rows_that_need_no_headings_are_still_restored_and_checked(desk, monkeypatch, write):
-    monkeypatch.setattr(encoding, "BATCH_CHARS", 300)
-    monkeypatch.setattr(stretches, "_BLOCK_BYTES", 101)
+    monkeypatch.setattr(streaming, "BATCH_CHARS", 300)
+    monkeypatch.setattr(streaming, "_BLOCK_BYTES", 101)
     desk.session.mask("010-2345-6789")
 
     def rows(phone, resident, number, headed):

@@ -4,7 +4,7 @@ import io
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated
 
@@ -12,7 +12,7 @@ import typer
 
 from garim.cli.options import Config, Conversation, User, open_operator, open_session
 from garim.errors import InputRefused
-from garim.formats.encoding import encoding_of
+from garim.formats.encoding import NOT_TEXT, decoded
 from garim.formats.known import HEAD_BYTES, identify
 
 if TYPE_CHECKING:
@@ -173,10 +173,9 @@ def _is_text(name: str, data: bytes) -> bool:
 
 
 def _decoded(data: bytes) -> str:
-    encoding = encoding_of(data)
-    if encoding is None or "\0" in (text := data.decode(encoding)):
-        raise InputRefused("the input is not text in UTF-8, UTF-16, CP949 or Windows-1252")
-    return text
+    with suppress(UnicodeError):
+        return decoded(data)
+    raise InputRefused(f"the input {NOT_TEXT}")
 
 
 def _write_text(text: str, output: str | None) -> None:

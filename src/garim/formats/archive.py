@@ -9,7 +9,7 @@ from shutil import copyfileobj
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
-from garim.formats.encoding import encoding_of
+from garim.formats.encoding import decoded
 from garim.formats.known import split_name
 from garim.formats.names import Names
 from garim.formats.walk import MEGABYTE, Walk
@@ -125,5 +125,4 @@ def _name(member: zipfile.ZipInfo) -> str:
     """Korean Windows writes names in CP949, and macOS in UTF-8, neither saying so."""
     if member.flag_bits & _UTF8_NAME or member.filename.isascii():
         return member.filename
-    raw = member.filename.encode("cp437")
-    return raw.decode(encoding_of(raw) or "cp437")
+    return decoded(member.filename.encode("cp437"))

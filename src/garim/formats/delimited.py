@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate, chain
 from typing import IO
 
-from garim.formats.encoding import batches, rewrite_text
+from garim.formats.text import batches, rewrite_text
 from garim.formats.walk import Walk
 from garim.tokens.edits import edited
 

@@ -9,11 +9,11 @@ from typing import IO
 
 from garim.formats.codings import COMMENT, SCRIPT, XML_ATTRIBUTE, XML_TEXT, Coding
 from garim.formats.draft import Draft, Piece
-from garim.formats.encoding import joined, rewrite_text
 from garim.formats.json_text import is_json, read_json
 from garim.formats.links import around_inline_files, read_link, read_value
 from garim.formats.markup import tags
 from garim.formats.tables import Tables
+from garim.formats.text import joined, rewrite_text
 from garim.formats.walk import AUTHOR, FETCHED, INCIDENTAL, Walk
 from garim.tokens.edits import Edit
 

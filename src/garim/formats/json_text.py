@@ -1,5 +1,6 @@
 """JSON and JSON Lines: keys, strings, long numbers, and JSON held inside a string."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -9,8 +10,8 @@ from typing import IO
 from garim.columns.suggest import kind_in_parts
 from garim.formats.codings import JSON_STRING, Coding
 from garim.formats.draft import Cell, Draft, Piece
-from garim.formats.encoding import JSON_ESCAPES, batches, joined, rewrite_text
 from garim.formats.links import read_value
+from garim.formats.text import batches, joined, rewrite_text
 from garim.formats.walk import INCIDENTAL, Walk
 
 _TOKEN = re.compile(
@@ -25,10 +26,19 @@ _COLUMNS = re.compile(
 )
 _COLUMN_NAME = frozenset({"name", "title", "label", "field", "text"})
 _SPACE = re.compile(r"\s*")
+_ESCAPED = "garim.json"
+
+
+def _escaped(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+codecs.register_error(_ESCAPED, _escaped)
 
 
 def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:
-    rewrite_text(source, target, walk, _rewrite, unencodable=JSON_ESCAPES)
+    rewrite_text(source, target, walk, _rewrite, unencodable=_ESCAPED)
 
 
 def _rewrite(blocks: Iterator[str], walk: Walk) -> Iterator[str]:

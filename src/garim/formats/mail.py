@@ -13,7 +13,7 @@ from email.message import Message
 from email.utils import formataddr, getaddresses
 from typing import IO
 
-from garim.formats.encoding import encoding_of
+from garim.formats.encoding import decoded
 from garim.formats.known import split_name
 from garim.formats.links import extension_of
 from garim.formats.names import Names
@@ -232,11 +232,11 @@ class _Mail:
 
 
 def _text(data: bytes, charset: str | None, walk: Walk) -> str:
-    if not charset or charset == "us-ascii":
-        charset = encoding_of(data) or "utf-8"
     try:
-        return data.decode(_WIDER.get(charset.lower(), charset))
-    except (UnicodeDecodeError, LookupError):
+        if charset and charset != "us-ascii":
+            return data.decode(_WIDER.get(charset.lower(), charset))
+        return decoded(data)
+    except (UnicodeError, LookupError):
         raise walk.refusal("has text that is not in the encoding that it declares") from None
 
 

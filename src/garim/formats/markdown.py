@@ -7,9 +7,9 @@ from typing import IO
 
 from garim.formats.codings import ENTITY, URL, Coding
 from garim.formats.draft import Cell, Draft, Piece
-from garim.formats.encoding import joined, rewrite_text
 from garim.formats.html import INLINE, TAG, read_attributes
 from garim.formats.links import around_inline_files
+from garim.formats.text import joined, rewrite_text
 from garim.formats.walk import FETCHED, Walk
 
 _TOKEN = r"\[[^\[\]\s]{1,64}-\d+\]"

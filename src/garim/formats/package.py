@@ -7,8 +7,8 @@ from typing import IO, TYPE_CHECKING
 
 from garim.formats.archive import Archive
 from garim.formats.binary import starred
-from garim.formats.encoding import joined, rewrite_text
 from garim.formats.names import Names
+from garim.formats.text import joined, rewrite_text
 from garim.formats.walk import Walk
 from garim.formats.xml import rewrite_part, well_formed
 

@@ -23,8 +23,6 @@ INCIDENTAL = "\0incidental"
 """The field of a text that programs write more often than people, such as a style's name."""
 
 MEGABYTE = 1 << 20
-BATCH_CHARS = 1 << 19
-"""About how much of a streamed file is held, and checked, at a time."""
 
 
 class Headings(Protocol):

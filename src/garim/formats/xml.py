@@ -6,9 +6,9 @@ from pyexpat import ExpatError, ParserCreate
 from typing import IO
 
 from garim.formats.draft import Draft, Piece
-from garim.formats.encoding import joined, rewrite_text
 from garim.formats.markup import Attribute, Element, Markup, Vocabulary, tags
 from garim.formats.names import Names
+from garim.formats.text import joined, rewrite_text
 from garim.formats.vocabularies import vocabulary_of
 from garim.formats.walk import Walk
 

@@ -4,7 +4,6 @@ A cell or a string in the usual form is matched whole by one pattern. Whatever e
 is handed, stretch by stretch, to the reader of any other XML.
 """
 
-import codecs
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
@@ -12,22 +11,24 @@ from typing import IO
 
 from garim.formats.codings import CELL_TEXT
 from garim.formats.draft import Draft
-from garim.formats.encoding import batches
 from garim.formats.markup import Markup, Vocabulary
+from garim.formats.text import batches, blocks
 from garim.formats.walk import Fields, Walk
 from garim.tokens.edits import Edit, edited
 
 PREFIX = r"(?:\w+:)?"
 PLAIN_TEXT = rf'<{PREFIX}t(?: xml:space="preserve")?>([^<]*+)</{PREFIX}t>'
 _VISIBLE = re.compile(rf"<({PREFIX})rPh\b.*?</\1rPh>|<{PREFIX}[tv](?:\s[^>]*)?>([^<]*+)", re.DOTALL)
-_BLOCK_BYTES = 1 << 18
 
 
 def whole_elements(source: IO[bytes], name: str, walk: Walk) -> Iterator[str]:
     """Yield a part's text in batches that end with a whole element of that name."""
     last = re.compile(rf"(?s).*</{PREFIX}{name}>")
-    blocks = codecs.iterdecode(iter(lambda: source.read(_BLOCK_BYTES), b""), "utf-8")
-    return batches(blocks, walk, lambda text: found.end() if (found := last.match(text)) else 0)
+
+    def cut(text: str) -> int:
+        return found.end() if (found := last.match(text)) else 0
+
+    return batches(blocks(source, "utf_8"), walk, cut)
 
 
 def rewrite_stretches(

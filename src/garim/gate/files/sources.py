@@ -8,8 +8,9 @@ from pathlib import Path
 from shutil import copyfileobj
 from typing import IO, TYPE_CHECKING, NamedTuple
 
+from garim.errors import FileRefused
 from garim.formats.archive import LITTER, scratch
-from garim.formats.encoding import encoding_of
+from garim.formats.encoding import NOT_TEXT, decoded
 from garim.formats.walk import Walk
 
 if TYPE_CHECKING:
@@ -65,10 +66,10 @@ def _under(folder: Path, but: Path | None) -> Iterator[Path]:
 
 def _readable(name: str) -> str:
     """An archive from Korean Windows, unpacked elsewhere, leaves names in CP949."""
-    if name.isprintable():
-        return name
-    stored = os.fsencode(name)
-    return stored.decode(encoding_of(stored) or "ascii", "replace")
+    try:
+        return name if name.isprintable() else decoded(os.fsencode(name))
+    except UnicodeError:
+        raise FileRefused(f"the name of a file {NOT_TEXT}") from None
 
 
 def _size(path: Path) -> int:

@@ -1,22 +1,19 @@
-"""Compound files: HWP 5 and Excel 97-2003. They are read in full, and their text is not rewritten.
-
-One passes if its text is clean. Pictures and properties are overwritten where they lie.
-"""
+"""The streams of a compound file, checked or overwritten where they lie."""
 
 import io
 import struct
 from collections.abc import Sequence
-from typing import IO
 
 import olefile
 
-from garim.formats.binary import long_wide_strings, starred, strings
-from garim.formats.encoding import encoding_of
+from garim.formats.binary import starred, strings
+from garim.formats.encoding import decoded
 from garim.formats.walk import AUTHOR, INCIDENTAL, Fields, Walk
 from garim.tokens.edits import edited
 
 _AUTHORS = (4, 8)
-_NARROW_STRING, _WIDE_STRING = 0x1E, 0x1F
+_UNIT_BYTES = {0x1E: 1, 0x1F: 2}
+"""The types of property that are strings."""
 
 
 class Compound:
@@ -60,37 +57,19 @@ class Compound:
 
     def star_properties(self, stream: str) -> None:
         """Write asterisks over the strings of a property set that may not pass."""
+        # olefile reads wide strings past their end, and skips those that then do not decode.
         data = bytearray(self.read(stream))
         (section,) = struct.unpack_from("<I", data, 44)
         (count,) = struct.unpack_from("<I", data, section + 4)
         for number, offset in struct.iter_unpack("<II", data[section + 8 :][: 8 * count]):
             kind, length = struct.unpack("<II", data[section + offset :][:8].ljust(8, b"\0"))
-            if kind not in (_NARROW_STRING, _WIDE_STRING):
-                continue
             start = section + offset + 8
-            stored = bytes(data[start:][: length * (2 if kind == _WIDE_STRING else 1)])
-            narrow = kind == _NARROW_STRING and b"\0" not in stored.rstrip(b"\0")
-            encoding = (encoding_of(stored.rstrip(b"\0")) or "latin-1") if narrow else "utf-16-le"
-            text = stored.decode(encoding, "replace").partition("\0")[0]
+            stored = bytes(data[start:][: length * _UNIT_BYTES.get(kind, 0)])
+            if _UNIT_BYTES.get(kind) == 2 or b"\0" in stored.rstrip(b"\0"):
+                text, star = stored.decode("utf-16-le", "replace").partition("\0")[0], b"*\0"
+            else:
+                text, star = decoded(stored.rstrip(b"\0")), b"*"
             if not self.walk.editor.passes([text], {0: AUTHOR} if number in _AUTHORS else {}):
-                stars = ("*" * len(text)).encode(encoding).ljust(len(stored), b"\0")
+                stars = (star * len(text)).ljust(len(stored), b"\0")
                 data[start : start + len(stored)] = stars[: len(stored)]
         self.overwrite(stream, starred(bytes(data), self.walk))
-
-
-def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:
-    compound = Compound(walk.whole(source), walk)
-    if "EncryptedPackage" in compound.streams:
-        raise walk.refusal("is encrypted; remove the password")
-    if "FileHeader" in compound.streams:
-        from garim.formats.hwp import read
-    elif "Workbook" in compound.streams:
-        from garim.formats.xls import read
-    else:
-        raise walk.refusal(
-            "is an old Office file or an embedded object, which cannot be read; "
-            "save it as DOCX, XLSX or PPTX, or remove it"
-        )
-    read(compound)
-    # Sectors that no stream owns keep text from earlier saves.
-    target.write(starred(compound.copy.getvalue(), walk, long_wide_strings))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from garim.formats.binary import starred
-from garim.formats.compound import Compound
+from garim.formats.compound.storage import Compound
 from garim.formats.draft import Cell, headed
 from garim.formats.walk import Walk
 

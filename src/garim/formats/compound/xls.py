@@ -6,7 +6,7 @@ import struct
 
 import xlrd  # type: ignore[import-untyped]
 
-from garim.formats.compound import Compound
+from garim.formats.compound.storage import Compound
 from garim.formats.draft import Cell, headed
 from garim.formats.pictures import blank
 from garim.formats.walk import AUTHOR
