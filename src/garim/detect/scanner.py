@@ -5,7 +5,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from copy import copy
 from functools import cache, lru_cache, partial
 from types import MappingProxyType
 from typing import NamedTuple, TypeVar
@@ -67,7 +66,10 @@ class Scanner:
 
     def with_detectors(self, *detectors: Detector) -> "Scanner":
         """Return a scanner that runs these detectors too."""
-        scanner = copy(self)
+        if not detectors:
+            return self
+        scanner = object.__new__(Scanner)
+        scanner.__dict__ |= self.__dict__  # As `copy` would, in a tenth of the time.
         scanner._detectors = (*self._detectors, *detectors)
         return scanner
 

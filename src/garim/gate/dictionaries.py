@@ -9,7 +9,8 @@ from garim.detect.lexicon import Lexicon
 from garim.errors import DetectorError, GarimError
 from garim.gate.recent import Recent
 from garim.policy.model import Dictionary
-from garim.sources.dictionaries import file_version, read_names
+from garim.sources.dictionaries import read_names
+from garim.sources.text_files import file_version
 
 if TYPE_CHECKING:
     from garim.gate.caller import Caller
@@ -58,8 +59,9 @@ class Dictionaries:
             else:
                 version, expires = scoped and caller.identity, now + dictionary.refresh_seconds
             if loaded.lexicon is None or loaded.version != version or loaded.expires <= now:
-                loaded.lexicon = None
+                loaded.lexicon = None  # Two large ones need not be in memory at once.
                 loaded.lexicon = Lexicon({"person": _names(caller, dictionary)})
+                loaded.lexicon.settled("")  # Builds its last index now, not in mid-stream.
                 loaded.version, loaded.expires = version, expires
             return loaded.lexicon
 

@@ -24,7 +24,7 @@ from garim.policy.fields import Section
 from garim.policy.model import Policy
 from garim.policy.parse import parse_policy
 from garim.policy.rights import Identity
-from garim.sources.dictionaries import read_text
+from garim.sources.text_files import read_text
 from garim.store.scope import Scope
 from garim.store.store import Store
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from garim.detect import lexicon
 from garim.detect.lexicon import Lexicon, crowd
-from garim.detect.lexicon.index import Finder
+from garim.detect.lexicon.index import finder_of
 
 VALUES = {
     "person": [
@@ -94,7 +94,7 @@ def test_bytes_that_straddle_two_characters_are_no_match():
 
 with patch.object(lexicon, "CROWD", 1):
     CROWDED = Lexicon(VALUES)
-    with patch.object(crowd, "CrowdFinder", lambda keys, numbers, _: Finder(keys, numbers)):
+    with patch.object(crowd, "CrowdFinder", lambda keys, numbers, _: finder_of(keys, numbers)):
         BY_AUTOMATON = Lexicon(VALUES)
 
 
@@ -103,12 +103,23 @@ with patch.object(lexicon, "CROWD", 1):
     [
         "⟦김민수⟧는 ⟦김민수⟧보험료, 고객⟦김민수⟧, 오늘⟦김민수⟧님, 전⟦김민수⟧입니다",
         "이미지를 ⟦이미지⟧ 님께, 수정산서가",
-        "이준은 ⟦이준⟧ 님과 담당자⟦이준⟧입니다",
+        "⟦이준⟧은 ⟦이준⟧ 님과 담당자⟦이준⟧입니다",
         "성명: ⟦이상⟧, 이상 없음",
     ],
 )
 def test_among_very_many_names_doubtful_ones_need_evidence(case):
     assert marked(unmarked(case), CROWDED) == case
+
+
+def test_very_many_values_of_another_kind_leave_names_as_easy_to_find():
+    with patch.object(lexicon, "CROWD", 2):
+        known = Lexicon({"person": ["김민수"], "value": ["AB12", "AB13", "AB14"]})
+    assert marked("김 민수와 난김민수야", known) == "⟦김 민수⟧와 난⟦김민수⟧야"
+
+
+def test_one_part_of_a_split_number_is_no_value():
+    known = Lexicon({"phone": ["2345"], "secret": ["7391"]})
+    assert marked("2345 7391", known) == "2345 ⟦7391⟧"
 
 
 def test_one_string_in_place_of_a_collection_is_refused():

@@ -3,44 +3,47 @@
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from functools import cached_property
+from itertools import islice
 from operator import itemgetter
-from typing import TYPE_CHECKING
 
 from garim.detect.fold import fold
-from garim.detect.joined import Joined
+from garim.detect.joined import BARRIER, Joined
 from garim.detect.lexicon import rules
-from garim.detect.lexicon.index import Finder, Prefixes, comparable
+from garim.detect.lexicon.index import Finder, Prefixes, comparable, finder_of
 from garim.detect.span import Span, new_span
 
-if TYPE_CHECKING:
-    from garim.detect.lexicon.crowd import CrowdFinder
-
 CROWD = 50_000
-"""Past this many values, chance matches are common, so doubtful names need more evidence.
+"""Past this many values of a kind, chance matches are common, so doubtful names need more evidence.
 
 Other spacings of each value are then no longer listed, which would triple the memory.
 """
 
+_BLOCK = 4096
 _GROUPED_NUMBER = re.compile("[0-9]{2,}(?:[-. ][0-9]+){1,5}")
 
 
-def _keys(values: Mapping[str, Iterable[str]]) -> Iterator[tuple[str, str]]:
-    for kind, spellings in values.items():
-        if isinstance(spellings, str):
-            raise TypeError(f"the values of {kind} must be a collection of strings, not one string")
-        for value in spellings:
-            key = comparable(" ".join(fold(value).text.split()))
-            if kind == "person" and " " in key and rules.is_hangul(key[0]):
-                yield kind, key.replace(" ", "")
-            # Keeping the caller's string spares a million copies.
-            yield kind, value if key == value else key
+def _keys(kind: str, values: Iterable[str]) -> Iterator[str]:
+    """Yield the values as they are compared, folding many in one pass."""
+    if isinstance(values, str):
+        raise TypeError(f"the values of {kind} must be a collection of strings, not one string")
+    rest = iter(values)
+    while block := list(islice(rest, _BLOCK)):
+        joined = " ".join(comparable(fold(BARRIER.join(block)).text).split())
+        keys = joined.split(BARRIER)
+        if " " in joined:
+            keys = list(map(str.strip, keys))
+            if kind == "person":
+                yield from (key.replace(" ", "") for key in keys if rules.is_hangul(key[:1]))
+        yield from keys
 
 
 def _respellings(kind: str, key: str) -> list[str]:
     if kind != "person":
-        grouped = len(key) >= 10 and _GROUPED_NUMBER.fullmatch(key)
-        return [re.sub("[-. ]", gap, key) for gap in ("", " ", "-")] if grouped else []
+        if len(key) < 10 or not _GROUPED_NUMBER.fullmatch(key):
+            return []
+        groups = key.replace("-", " ").replace(".", " ").split()
+        return ["".join(groups), " ".join(groups), "-".join(groups)]
     parts = key.split()
     if len(parts) == 1:
         korean = len(key) == 3 and rules.is_hangul(key[0]) and rules.rule_for(kind, key)
@@ -51,17 +54,6 @@ def _respellings(kind: str, key: str) -> list[str]:
     return []
 
 
-def _listed(values: Mapping[str, Iterable[str]]) -> tuple[Iterable[tuple[str, str]], bool]:
-    """Return each (kind, key) to look for, and whether they are a crowd."""
-    pairs, distinct = _keys(values), dict[tuple[str, str], None]()
-    for pair in pairs:
-        distinct[pair] = None
-        if len(distinct) > CROWD:
-            return chain(distinct, pairs), True
-    others = [(kind, other) for kind, key in distinct for other in _respellings(kind, key)]
-    return distinct | dict.fromkeys(others), False
-
-
 class Lexicon:
     """A detector over exact values, given as kind -> values.
 
@@ -70,27 +62,31 @@ class Lexicon:
     """
 
     def __init__(self, values: Mapping[str, Iterable[str]]) -> None:
-        pairs, crowded = _listed(values)
         readings: dict[tuple[str, rules.Rule], int] = {}
         keys, numbers = list[str](), array("H")
-        for kind, key in pairs:
-            if rule := rules.rule_for(kind, key, crowded=crowded):
-                keys.append(key)
-                numbers.append(readings.setdefault((kind, rule), len(readings)))
+        for kind, listed in values.items():
+            own = dict.fromkeys(_keys(kind, listed))
+            crowded = len(own) > CROWD
+            if not crowded:
+                own |= {other: None for key in own for other in _respellings(kind, key)}
+            for key in own:
+                if rule := rules.rule_for(kind, key, crowded):
+                    keys.append(key)
+                    numbers.append(readings.setdefault((kind, rule), len(readings)))
         self._kinds = [kind for kind, _ in readings]
         self._rules = [rule for _, rule in readings]
-        self._finder: Finder | CrowdFinder
-        if crowded and keys:
+        self._keys = BARRIER.join(keys)
+        self._finder: Finder
+        if len(keys) > CROWD:
             from garim.detect.lexicon import crowd  # It loads numpy.
 
-            doubtful = [
-                n for (_, rule), n in readings.items() if rule is rules.introduced_korean_name
-            ]
-            self._finder = crowd.CrowdFinder(keys, numbers, doubtful)
+            self._finder = crowd.CrowdFinder(keys, numbers, self._rules)
         else:
-            self._finder = Finder(keys, numbers)
-        keys.sort()
-        self._prefixes = Prefixes(keys)
+            self._finder = finder_of(keys, numbers)
+
+    @cached_property
+    def _prefixes(self) -> Prefixes:
+        return Prefixes(sorted(self._keys.split(BARRIER)))
 
     def detect(self, text: str) -> list[Span]:
         """Return the values standing in `text`, in order. None lies wholly inside another."""
@@ -103,6 +99,8 @@ class Lexicon:
             for number, start, end in self._finder.find(plain, finished=True)
             if stands[number](plain, start, end)
         ]
+        if not found:
+            return found
         found.sort(key=itemgetter(0))
         spans: list[Span] = []
         reach = 0

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from garim.detect.joined import BARRIER
 from garim.detect.lexicon.index import Match, encode
-from garim.detect.lexicon.rules import FIELD_EDGES, LABEL_SEPARATORS
+from garim.detect.lexicon.rules import FIELD_EDGES, LABEL_SEPARATORS, Rule, introduced_korean_name
 from garim.detect.names.grammar import (
     COMMON_TITLES,
     HONORIFICS,
@@ -63,6 +63,9 @@ _CUE_PAIRS, _CUE_LETTERS = _table(_CUES, 2), _table((*_CUES, "(", "0"), 1)
 _COMMON = {title[:2] for title in COMMON_TITLES}
 _COMMON_PAIRS, _COMMON_LETTERS = _table(_COMMON, 2), _table(_COMMON, 1)
 _PARTICLE_STARTS = _table((particle[0] for particle in PARTICLES), 1)
+_ATTACHED_PAIRS = _table((word[:2] for word in PARTICLES | TITLES), 2)
+_SHORT_PARTICLES, _SHORT_TITLES = _table(PARTICLES, 1), _table(TITLES | HONORIFICS, 1)
+_HONORIFICS = _table("님씨", 1)
 _COPULA = _table(["입니"], 2)
 _LABEL_ENDINGS = _table((label[-2:] for label in NAME_LABELS), 2)
 _ROLE_ENDINGS = _LABEL_ENDINGS | _table((title[-2:] for title in TITLES), 2)
@@ -98,6 +101,16 @@ def _may_be_introduced(codes: Codes, starts: Places) -> Flags:
     return possible
 
 
+def _may_be_a_word(codes: Codes, starts: Places) -> Flags:
+    """False only for two syllables that are part of a Korean word, which every rule refuses."""
+    near = codes.take(starts + _NEAR[:9])
+    ends_word = ~_HANGUL.take(near[7]) | _ATTACHED_PAIRS.take(_pairs(near[7], near[8]))
+    ends_word |= _SHORT_TITLES.take(near[7]) | _SHORT_PARTICLES.take(near[7]) & ~_HANGUL[near[8]]
+    whole = (_starts_word(near) | _HONORIFICS.take(near[7])) & ends_word
+    possible: Flags = whole | ~(_HANGUL.take(near[5]) & _HANGUL.take(near[6]))
+    return possible
+
+
 def _may_stand_apart(codes: Codes, starts: Places) -> Flags:
     """False only for three characters in the middle of a Korean word, which every rule refuses."""
     near = codes.take(starts + _NEAR)
@@ -123,12 +136,10 @@ def _hash_keys(keys: Sequence[str], slots: NDArray[np.uint8]) -> Hashes:
 
 
 class CrowdFinder:
-    """Finds `keys` in any case. A match carries the key's entry in `numbers`.
+    """A `Finder` whose `numbers` are indexes into `rules`."""
 
-    `introduced` are the numbers of the keys that are under `introduced_korean_name`.
-    """
-
-    def __init__(self, keys: Sequence[str], numbers: Sequence[int], introduced: list[int]) -> None:
+    def __init__(self, keys: Sequence[str], numbers: Sequence[int], rules: list[Rule]) -> None:
+        introduced = [n for n, rule in enumerate(rules) if rule is introduced_korean_name]
         self._slots = np.zeros(1 << _SLOT_BITS, np.uint8)
         hashes, entries = np.empty(len(keys), np.uint64), np.asarray(numbers)
         self._spelling = np.arange(1 << 16, dtype=np.uint16)
@@ -150,7 +161,6 @@ class CrowdFinder:
         self._margin = " " * (max(map(len, keys)) + len(_NEAR))
 
     def find(self, text: str, *, finished: bool) -> list[Match]:
-        """Return the occurrences, perhaps without those that no rule accepts if `finished`."""
         codes, margin = _codes(f"{self._margin}{text}{self._margin}"), len(self._margin)
         spelled = self._spelling.take(codes)
         found: list[Match] = []
@@ -166,7 +176,9 @@ class CrowdFinder:
                     short = (flags & _IS_SHORT_NAME > 0).nonzero()[0]
                     if finished and len(short) > FEW:
                         short = short[_may_be_introduced(codes, starts.take(short))]
-                    chosen = np.union1d(chosen, short) if len(chosen) else short
+                    if finished and len(chosen) > FEW:
+                        chosen = chosen[_may_be_a_word(codes, starts.take(chosen))]
+                    chosen = np.concatenate([chosen, short])
                 elif size == 3 and finished and len(chosen) > FEW:
                     chosen = chosen[_may_stand_apart(codes, starts.take(chosen))]
                 if len(chosen):

@@ -6,12 +6,14 @@ from bisect import bisect_left
 from codecs import utf_16_be_encode
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import Protocol
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 Match = tuple[int, int, int]
 """The number that goes with a key, and the key's start and end in a text."""
 
+_FEW_KEYS = 24
 _BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
 
 
@@ -29,9 +31,35 @@ def comparable(text: str) -> str:
     return text.replace("\n", " ").replace("İ", "i").lower().replace("ς", "σ")
 
 
-class Finder:
-    """Finds `keys` in any case. A match carries the key's entry in `numbers`."""
+class Finder(Protocol):
+    """Finds keys in any case. A match carries the number that was given with its key."""
 
+    def find(self, text: str, *, finished: bool) -> list[Match]:
+        """Return the occurrences, overlapping ones too, and at any one start the shortest first.
+
+        If the text is `finished`, those that no rule could accept may be left out.
+        """
+
+
+def finder_of(keys: Sequence[str], numbers: Sequence[int]) -> Finder:
+    """Return the finder that is quickest to build and run for this many keys."""
+    return (_Searches if len(keys) <= _FEW_KEYS else _Automaton)(keys, numbers)
+
+
+class _Searches:
+    def __init__(self, keys: Sequence[str], numbers: Sequence[int]) -> None:
+        self._keys = sorted(zip(map(len, keys), numbers, keys, strict=True))
+
+    def find(self, text: str, *, finished: bool) -> list[Match]:
+        text, found = comparable(text), []
+        for size, number, key in self._keys:
+            start = -1
+            while (start := text.find(key, start + 1)) >= 0:
+                found.append((number, start, start + size))
+        return found
+
+
+class _Automaton:
     def __init__(self, keys: Sequence[str], numbers: Sequence[int]) -> None:
         # The library's default for few keys is a DFA, which takes far longer to build.
         self._automaton = BytesAhoCorasick(
@@ -41,8 +69,7 @@ class Finder:
         letters = "".join(keys)
         self._exact = " " not in letters and letters == letters.upper()
 
-    def find(self, text: str, *, finished: bool = True) -> list[Match]:
-        """Return every occurrence, overlapping ones included, whether or not `text` may grow."""
+    def find(self, text: str, *, finished: bool) -> list[Match]:
         text = text if self._exact else comparable(text)
         found = self._automaton.find_matches_as_indexes(encode(text), overlapping=True)
         numbers = self._numbers
@@ -50,19 +77,19 @@ class Finder:
 
 
 class Prefixes:
-    """Holds `keys`, which are sorted and not empty, without an object for each."""
+    """Holds `keys`, which are sorted, without an object for each."""
 
     def __init__(self, keys: Sequence[str]) -> None:
         self._joined = "".join(keys)
         self._bounds = array("I", accumulate(map(len, keys), initial=0))
-        self._initials = frozenset(ord(key[0]) for key in keys)
+        self._initials = frozenset(key[:1] for key in keys)
         self.longest = max(map(len, keys), default=0)
 
     def open_tail(self, text: str) -> int:
         """Return where the longest tail of `text` that could grow into a key starts."""
         endings = _completions(text[-1]) if text else []
         for start in range(max(len(text) - self.longest, 0), len(text)):
-            if ord(text[start]) in self._initials or start == len(text) - 1:
+            if text[start] in self._initials or start == len(text) - 1:
                 head = text[start:-1]
                 if any(self._begins_key(head + first, head + last) for first, last in endings):
                     return start

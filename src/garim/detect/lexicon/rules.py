@@ -28,6 +28,8 @@ _PLACEHOLDERS = words(
     """없음 있음 미상 모름 미정 기타 해당없음 미입력 미기재 미확인 비공개 익명 무명 고객 고객님
     본인 이름 성명 테스트 null none nil nan n/a unknown true false yes test name person"""
 )
+# One part of such a number is an amount or a year anywhere else.
+_SPLIT_OVER_CELLS = words("phone card account ssn")
 _OBJECTS = words(
     """the a an it this that these those all any each every as my your our his her their its
     i you he she we they me us them him there be not"""
@@ -104,8 +106,10 @@ def introduced(text: str, start: int, end: int) -> bool:
 
 
 def _calls_a_person(word: str) -> bool:
+    if word[0] == "님":
+        return True
     title = title_of(word)
-    return word[0] == "님" or (bool(title) and (title not in COMMON_TITLES or "님" in word))
+    return bool(title) and (title not in COMMON_TITLES or "님" in word)
 
 
 def _reads_as_words(text: str, start: int, end: int) -> bool:
@@ -131,7 +135,7 @@ def long_korean_name(text: str, start: int, end: int) -> bool:
     rest = _run(text, end, end + RIGHT)
     if starts_word and rest in PARTICLES:
         return True
-    return not _reads_as_words(text, start, end) or _addresses(rest)
+    return _addresses(rest) or not _reads_as_words(text, start, end)
 
 
 def short_korean_name(text: str, start: int, end: int) -> bool:
@@ -150,11 +154,15 @@ def crowded_korean_name(text: str, start: int, end: int) -> bool:
     if start and "가" <= text[start - 1] <= "힣":
         rest = _run(text, end, end + RIGHT)
         return rest == "입니다" or _addresses(rest) or _follows_role(text, start)
-    return not "가" <= text[end : end + 1] <= "힣" or long_korean_name(text, start, end)
+    return (
+        not "가" <= (after := text[end : end + 1]) <= "힣"
+        or after == "님"
+        or long_korean_name(text, start, end)
+    )
 
 
 def introduced_korean_name(text: str, start: int, end: int) -> bool:
-    """Among very many names, most short or everyday words are one, so a match is no evidence."""
+    """Among very many names, most everyday words are one, so a match is no evidence."""
     if start and "가" <= text[start - 1] <= "힣" and not _follows_role(text, start):
         return False
     return introduced(text, start, end)
@@ -210,7 +218,7 @@ def whole_value(text: str, start: int, end: int) -> bool:
     return not is_hangul(last) or _attaches(_run(text, end, end + RIGHT))
 
 
-def rule_for(kind: str, key: str, *, crowded: bool = False) -> Rule | None:
+def rule_for(kind: str, key: str, crowded: bool = False) -> Rule | None:
     """Return the rule for a folded, lower-case value, or None if it would identify nobody.
 
     `crowded` says that it is one of so many values that chance matches are common.
@@ -221,12 +229,17 @@ def rule_for(kind: str, key: str, *, crowded: bool = False) -> Rule | None:
         if "가" <= key[0] <= "힣" and "가" <= key[-1] <= "힣":
             if key[1] == " ":
                 return spaced_korean_name
-            if crowded:
-                doubtful = len(key) == 2 or key in ordinary_words() or key in NAME_LABELS
-                return introduced_korean_name if doubtful else crowded_korean_name
+            if crowded and (key in ordinary_words() or key in NAME_LABELS):
+                return introduced_korean_name
+            if crowded and len(key) > 2:
+                return crowded_korean_name
             return short_korean_name if len(key) == 2 else long_korean_name
         if _is_latin(key[0]):
             return latin_word_name if key.isalpha() else latin_name
+    if len(key) > 6 and key[-4:].isalnum():
+        return whole_value
+    if len(key) <= 4 and kind in _SPLIT_OVER_CELLS and key.isdecimal():
+        return None
     letters = sum(map(str.isalnum, key))
     if letters < (4 if key.isascii() else 2) or _ROUND_NUMBER.fullmatch(key):
         return None

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from garim.detect.lazy import lazy
-from garim.detect.lexicon.index import Finder, comparable
+from garim.detect.lexicon.index import comparable, finder_of
 from garim.detect.lexicon.rules import introduced, is_hangul, rule_for
 from garim.detect.names.fields import in_fields, listed_after
 from garim.detect.names.grammar import NAME_LABELS, title_of, words
@@ -166,6 +166,8 @@ def _repeats(text: str, places: Places) -> Places:
     # Matches come in order of their ends, so the longest at each start is the one that stays.
     return {
         start: end
-        for number, start, end in Finder(list(rules), range(len(rules))).find(text)
+        for number, start, end in finder_of(list(rules), range(len(rules))).find(
+            text, finished=True
+        )
         if end > places.get(start, 0) and stands[number](text, start, end)
     }

@@ -1,0 +1,24 @@
+"""Reading the text files that an administrator keeps: the policy and the dictionaries."""
+
+from pathlib import Path
+
+from garim.formats.encoding import encoding_of
+
+MAX_BYTES = 512 * 2**20
+
+
+def file_version(file: Path) -> tuple[int, int, int]:
+    """Return something that changes whenever the file does."""
+    status = file.stat()
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def read_text(file: Path) -> str:
+    """Return a text file's contents in whichever encoding it was saved, or raise ValueError."""
+    if file.stat().st_size > MAX_BYTES:
+        raise ValueError(f"is larger than {MAX_BYTES // 2**20} MB")
+    data = file.read_bytes()
+    encoding = encoding_of(data) if data else "utf-8"
+    if encoding is None:
+        raise ValueError("is not text in UTF-8, UTF-16 or CP949; save it as UTF-8")
+    return data.decode(encoding).removeprefix("\ufeff")
