@@ -39,8 +39,6 @@ class Dictionaries:
                 continue
             except OSError as error:
                 cause = f"{dictionary.file}: {error.strerror}"
-            except UnicodeError:
-                cause = f"{dictionary.file} is damaged; save it as UTF-8"
             except (GarimError, ValueError) as error:
                 cause = f"{dictionary.file}: {error}" if dictionary.file else str(error)
             raise DetectorError(f'dictionary "{name}" cannot be loaded, so nothing moved: {cause}')

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from garim.formats.encoding import encoding_of
+from garim.formats.encoding import decoded
 
 MAX_BYTES = 512 * 2**20
 
@@ -17,8 +17,4 @@ def read_text(file: Path) -> str:
     """Return a text file's contents in whichever encoding it was saved, or raise ValueError."""
     if file.stat().st_size > MAX_BYTES:
         raise ValueError(f"is larger than {MAX_BYTES // 2**20} MB")
-    data = file.read_bytes()
-    encoding = encoding_of(data) if data else "utf-8"
-    if encoding is None:
-        raise ValueError("is not text in UTF-8, UTF-16 or CP949; save it as UTF-8")
-    return data.decode(encoding).removeprefix("\ufeff")
+    return decoded(file.read_bytes()).removeprefix("\ufeff")
