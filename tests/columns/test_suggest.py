@@ -2,7 +2,7 @@ import pytest
 
 from garim import detect
 from garim.columns.suggest import suggest_kind
-from garim.columns.suggest_rules import Sampled, propose
+from garim.columns.suggest.rules import Sampled, propose
 
 NAMED = {
     "person": "CUST_NM 고객명 성명 firstName LAST_NAME custname 담당자 EMP_NM 예금주명 MBR_NM",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from garim.columns.rules import Decision, Source
-from garim.columns.suggest_rules import Proposal
+from garim.columns.suggest.rules import Proposal
 from garim.drill import made_up
 
 ROWS = 2

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from garim.columns.matching import matcher
 from garim.columns.rules import Column, Decision, Layer, RuleSet, Source
-from garim.columns.suggest_rules import Proposal, Sampled, propose
+from garim.columns.suggest.rules import Proposal, Sampled, propose
 from garim.errors import GarimError
 from garim.gate.administration import require_admin
 from garim.gate.caller import Caller

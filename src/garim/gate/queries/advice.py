@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from garim.columns.rules import Column, RuleSet, Source
-from garim.columns.suggest_rules import Proposal, Sampled, propose
+from garim.columns.suggest.rules import Proposal, Sampled, propose
 from garim.gate.queries.link import Link
 from garim.sql.mentions import Mention, mentions
 from garim.store.audit_rows import Row

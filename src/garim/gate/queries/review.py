@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from garim.columns.matching import folded
 from garim.columns.rules import Layer, Source
-from garim.columns.suggest_rules import Proposal
+from garim.columns.suggest.rules import Proposal
 from garim.errors import GarimError, PolicyError
 from garim.gate.queries.link import Link, Snapshot
 from garim.gate.queries.survey import proposals

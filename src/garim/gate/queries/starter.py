@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from garim.columns.suggest_rules import Proposal
+from garim.columns.suggest.rules import Proposal
 from garim.gate.queries.survey import Surveyed
 from garim.policy.editing import scalar
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from garim.columns.matching import folded
-from garim.columns.suggest_rules import Proposal, Sampled, propose
+from garim.columns.suggest.rules import Proposal, Sampled, propose
 from garim.detect.scanner import detect
 from garim.errors import QueryFailed
 from garim.gate.queries.link import Link, Snapshot

@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from garim.columns import suggest_words as vocabulary
+from garim.columns.suggest import words as vocabulary
 from garim.columns.cells import cell_text
-from garim.columns.suggest_words import kind_named, words_of
+from garim.columns.suggest.words import kind_named, words_of
 from garim.detect.span import Span
 from garim.policy.rules import Mode
 

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from garim.columns import suggest_words as vocabulary
-from garim.columns.suggest_words import kind_named, words_of
+from garim.columns.suggest import words as vocabulary
+from garim.columns.suggest.words import kind_named, words_of
 
 _ASIDE = re.compile(r"[(\[（].*?[)\]）]")
 _SPACED_OUT = re.compile(r"(?:[가-힣]\s+)+[가-힣]")
@@ -21,7 +21,7 @@ _PART = re.compile(
 def suggest_kind(heading: str) -> str | None:
     """Return the kind for a heading such as `고객명`, `HP_NO` or `E-mail`, or None for no sign.
 
-    Unlike `suggest_rules.propose`, it has nothing else to go by, and does not mask when unsure.
+    Unlike `rules.propose`, it has nothing else to go by, and does not mask when unsure.
     """
     heading = _ASIDE.sub(" ", heading).strip()
     if _SPACED_OUT.fullmatch(heading):
