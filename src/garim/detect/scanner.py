@@ -1,31 +1,30 @@
-"""Every detector behind one call, with overlaps merged.
-
-`import garim` loads this module, so each detector is imported only by a scanner that uses it.
-"""
+"""Every detector behind one call, with overlaps merged."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from types import MappingProxyType
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from garim.detect.joined import find_in_each
+from garim.detect.built_in import FORMATTED as FORMATTED
+from garim.detect.built_in import KINDS, BuiltIn
+from garim.detect.fold import fold, whole_letters
 from garim.detect.span import Detector, Span, new_span
 from garim.errors import DetectorError, InputRefused
 from garim.kinds import PERSONAL
 
-_T = TypeVar("_T")
-_BUILT_IN = frozenset(kind.name for kind in PERSONAL)
-_RESTRICTED = frozenset(kind.name for kind in PERSONAL if kind.restricted)
+Ahead = Mapping[tuple[frozenset[str], str], list[Span]]
+"""What the built-in detectors found, by their kinds and the text."""
 
-FORMATTED = _BUILT_IN - {"person", "address"}
-"""The built-in kinds that have a form of their own."""
+_T = TypeVar("_T")
+_RESTRICTED = frozenset(kind.name for kind in PERSONAL if kind.restricted)
 
 LOOKBEHIND = 1024
 """Scanning from this far before a settled index gives the same spans from that index on."""
 
 # What must be left of LOOKBEHIND once invisible characters are dropped and NFD is composed.
 _CONTEXT = 256
+_FEW_TEXTS = 3
 
 
 def detect(text: str, kinds: Iterable[str] | None = None) -> list[Span]:
@@ -50,14 +49,13 @@ class Scanner:
         patterns: Mapping[str, str] = MappingProxyType({}),
         detectors: Sequence[Detector] = (),
     ) -> None:
-        self._kinds = _BUILT_IN if kinds is None else frozenset(kinds)
-        if unknown := self._kinds - _BUILT_IN:
+        self._kinds = KINDS if kinds is None else frozenset(kinds)
+        if unknown := self._kinds - KINDS:
             raise InputRefused(
                 f"unknown kind {', '.join(sorted(map(repr, unknown)))}; "
                 f"the kinds are {', '.join(kind.name for kind in PERSONAL)}"
             )
-        self._finders = finders = _finders(self._kinds)
-        self._find = finders[0].find if len(finders) == 1 else partial(_find_with, finders)
+        self._built_in = BuiltIn(self._kinds)
         self._detectors = tuple(detectors)
         if patterns:
             from garim.detect.patterns import Pattern
@@ -75,27 +73,38 @@ class Scanner:
 
     def scan(self, text: str) -> list[Span]:
         """Return sorted, disjoint spans. Overlapping finds become one span that covers them all."""
-        spans = self._find(text)
+        spans = self._built_in.find(text)
         for detector in self._detectors:
             spans += _finds(detector, text)
         return merged(spans) if len(spans) > 1 else spans
 
-    def scan_many(self, texts: Sequence[str]) -> dict[int, list[Span]]:
-        """Return what `scan` gives for each text, by index, leaving out the texts with no find."""
+    def scan_many(self, texts: Sequence[str], ahead: Ahead | None = None) -> dict[int, list[Span]]:
+        """Return what `scan` gives for each text, by index, leaving out the texts with no find.
+
+        `ahead` comes from `read_ahead`, and is used only if it holds all of these texts.
+        """
         if not texts:
             return {}
-        found: dict[int, list[Span]] = defaultdict(list)
-        for finder in self._finders:
-            for n, span in finder.find_in_each(texts):
-                found[n].append(span)
+        if ahead and all((self._kinds, text) in ahead for text in texts):
+            read = (ahead[self._kinds, text] for text in texts)
+            found = defaultdict(list, {n: [*spans] for n, spans in enumerate(read) if spans})
+        else:
+            found = self._built_in.find_many(texts)
         for detector in self._detectors:
-            suspects = getattr(detector, "suspects", None)
-            # A column repeats its values, so each distinct text is read once.
-            find = cache(partial(_finds, detector))
+            suspects = len(texts) > _FEW_TEXTS and getattr(detector, "suspects", None)
+            finds: dict[str, list[Span]] = {}  # A column repeats its values.
             for n in _guarded(detector, suspects, texts) if suspects else range(len(texts)):
-                if spans := find(texts[n]):
+                if (spans := finds.get(texts[n])) is None:
+                    spans = finds[texts[n]] = _finds(detector, texts[n])
+                if spans:
                     found[n] += spans
         return {n: merged(found[n]) if len(found[n]) > 1 else found[n] for n in sorted(found)}
+
+    def read_ahead(self, texts: Sequence[str]) -> Ahead:
+        """Run the built-in detectors once over the texts of several calls to `scan_many`."""
+        distinct = list(dict.fromkeys(texts))
+        found = self._built_in.find_many(distinct)
+        return {(self._kinds, text): found[n] for n, text in enumerate(distinct)}
 
     def settled(self, text: str) -> int:
         """Return an index before which no span can change, or cross, whatever is appended.
@@ -103,14 +112,11 @@ class Scanner:
         Only the tail that could still become a value lies after it. The name model reads a whole
         text, so with `person` nothing is settled; with `address`, only finished paragraphs are.
         """
-        from garim.detect.fold import fold, whole_letters
-        from garim.detect.formatted.tail import uncertain_from
-
         if "person" in self._kinds:
             return 0
         whole = whole_letters(text)
         folded = fold(whole)
-        index = folded.offset(uncertain_from(folded.text)) if self._kinds else len(whole)
+        index = folded.offset(_uncertain_from()(folded.text)) if self._kinds else len(whole)
         if "address" in self._kinds:
             index = min(index, whole.rfind("\n\n") + 1)
         for detector in self._detectors:
@@ -123,62 +129,11 @@ class Scanner:
         return index
 
 
-class _Finder(NamedTuple):
-    find: Callable[[str], list[Span]]
-    find_in_each: Callable[[Sequence[str]], Iterable[tuple[int, Span]]]
+@cache
+def _uncertain_from() -> Callable[[str], int]:
+    from garim.detect.formatted.tail import uncertain_from  # It loads RE2 and every reader.
 
-
-def _find_with(finders: list[_Finder], text: str) -> list[Span]:
-    spans = []
-    for finder in finders:
-        spans += finder.find(text)
-    return spans
-
-
-def _finders(kinds: frozenset[str]) -> list[_Finder]:
-    finders = []
-    if kinds & FORMATTED:
-        from garim.detect.formatted.finder import find_formatted, suspects
-
-        def chosen(text: str) -> list[Span]:
-            return [span for span in find_formatted(text) if span.kind in kinds]
-
-        find = find_formatted if kinds >= FORMATTED else chosen
-        finders.append(_Finder(find, lambda texts: find_in_each(find, texts, suspects(texts))))
-    if "address" in kinds:
-        from garim.detect.addresses.finder import find_addresses
-
-        finders.append(
-            _Finder(
-                find_addresses, lambda texts: find_in_each(find_addresses, texts, range(len(texts)))
-            )
-        )
-    if "person" in kinds:
-        from garim.detect.names import find_names, find_names_in_each
-
-        def names_in_each(texts: Sequence[str]) -> Iterable[tuple[int, Span]]:
-            return ((n, span) for n, spans in find_names_in_each(texts).items() for span in spans)
-
-        names = _Finder(find_names, names_in_each)
-        finders.append(_with_birthdates(names) if "birthdate" in kinds else names)
-    return finders
-
-
-def _with_birthdates(names: _Finder) -> _Finder:
-    """A name is the only label of the date in `김민수(1988.12.03)`."""
-    from garim.detect.formatted.birthdates import after_name
-
-    def find(text: str) -> list[Span]:
-        spans = names.find(text)
-        for _, end, _ in tuple(spans):
-            spans += after_name(text, end)
-        return spans
-
-    def find_in_each(texts: Sequence[str]) -> Iterable[tuple[int, Span]]:
-        for n, name in names.find_in_each(texts):
-            yield from ((n, span) for span in (name, *after_name(texts[n], name.end)))
-
-    return _Finder(find, find_in_each)
+    return uncertain_from
 
 
 @lru_cache(maxsize=64)
@@ -187,7 +142,7 @@ def _scanner(kinds: Collection[str] | None) -> Scanner:
 
 
 def _finds(detector: Detector, text: str) -> list[Span]:
-    spans = _guarded(detector, lambda text: [Span(*span) for span in detector.detect(text)], text)
+    spans = _guarded(detector, lambda text: list(map(Span._make, detector.detect(text))), text)
     for start, end, kind in spans:
         whole = isinstance(start, int) and isinstance(end, int) and isinstance(kind, str)
         if not (whole and 0 <= start < end <= len(text)):
@@ -227,4 +182,4 @@ def merged(spans: list[Span]) -> list[Span]:
 def _precedence(span: Span) -> tuple[bool, bool, int, bool]:
     """Which of several overlapping finds names the kind. A restricted kind must never be lost."""
     start, end, kind = span
-    return kind in _RESTRICTED, kind != "person", end - start, kind not in _BUILT_IN
+    return kind in _RESTRICTED, kind != "person", end - start, kind not in KINDS

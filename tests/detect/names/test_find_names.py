@@ -6,10 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from garim.detect.names import find_names, find_names_in_each
 from garim.detect.names.assembly import completed
 from garim.detect.names.network import WEIGHTS
 from garim.detect.names.page import LONGEST
+from garim.detect.scanner import Scanner
+
+SCANNER = Scanner({"person"})
+find_names = SCANNER.scan
 
 CASES = [
     # Particles and titles stay outside the span.
@@ -144,7 +147,7 @@ def test_spans_are_sorted_disjoint_and_inside_the_text(text):
 @given(st.lists(TEXTS, max_size=6))
 def test_a_batch_gives_what_each_text_gives_alone(texts):
     alone = {n: spans for n, text in enumerate(texts * 2) if (spans := find_names(text))}
-    assert find_names_in_each(texts * 2) == alone
+    assert SCANNER.scan_many(texts * 2) == alone
 
 
 def test_the_model_is_under_three_megabytes():

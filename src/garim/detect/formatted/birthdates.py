@@ -2,7 +2,6 @@
 
 import re
 
-from garim.detect.fold import fold
 from garim.detect.formatted.checks import is_day
 from garim.detect.formatted.cue import Cue
 from garim.detect.formatted.labels import FIELD_ENDS
@@ -46,7 +45,6 @@ _ANOTHER_DATE = lazy(
     f"|{FIELD_ENDS}"
 )
 _YEAR_NEARBY = lazy(r"\D{1,14}+(?!0)\d\d")
-_AFTER_NAME_REACH = 48
 _AFTER_NAME = lazy(
     r"(?: ?(?:고객님|님|씨))?(?: ?\((?:[MF남여][,/] ?)?"
     r"(?=19[2-9]|20[01]\d\D|[3-9]\d{5}[,)]|[3-9]\d\.)"
@@ -102,15 +100,15 @@ def _born_on(text: str, start: int, end: int) -> list[Span]:
     return _before(text, end - 1, end)
 
 
-def after_name(text: str, end: int) -> list[Span]:
-    """Return an old date beside the name that stops at `end`. `text` need not be folded."""
-    if not _YEAR_NEARBY.match(text, end):
-        return []
-    rest = fold(text[end : end + _AFTER_NAME_REACH])
-    match = _AFTER_NAME.match(rest.text)
-    if not match or _EVENT.match(rest.text, match.end()):
-        return []
-    return [Span(end + a, end + b, kind) for a, b, kind in rest.unfold(_birthdate(match, 1))]
+def after_names(text: str, names: list[Span]) -> list[Span]:
+    """Return the old dates that stand right after any of `names`."""
+    spans = []
+    for _, end, _ in names:
+        if _YEAR_NEARBY.match(text, end):  # Most names stop here, before a costly pattern compiles.
+            date = _AFTER_NAME.match(text, end)
+            if date and not _EVENT.match(text, date.end()):
+                spans += _birthdate(date, 1)
+    return spans
 
 
 def _after_sex_or_age(text: str, start: int, end: int) -> list[Span]:

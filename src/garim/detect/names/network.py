@@ -4,7 +4,6 @@ All arithmetic is on whole numbers, so every machine gives the same result.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -106,10 +105,3 @@ class Network:
                 name = whole[CUTS[cuts.item(number)]] or whole
                 parts.append((name.start, name.stop, score, scores.item(number, 1) > 0))
         return parts
-
-
-@cache
-def shipped_network() -> Network:
-    """Return the model that ships in the package."""
-    with np.load(WEIGHTS) as weights:
-        return Network(dict(weights))

@@ -1,0 +1,92 @@
+"""The built-in detectors for a choice of kinds. Each is imported only if its kind is chosen."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from garim.detect.fold import fold
+from garim.detect.joined import find_in_each
+from garim.detect.span import Span
+from garim.kinds import PERSONAL
+
+KINDS = frozenset(kind.name for kind in PERSONAL)
+
+FORMATTED = KINDS - {"person", "address"}
+"""The built-in kinds that have a form of their own."""
+
+Find = Callable[[str], list[Span]]
+
+
+class BuiltIn:
+    """Finds `kinds`, in any order and perhaps overlapping."""
+
+    def __init__(self, kinds: frozenset[str]) -> None:
+        self._formatted = _formatted(kinds) if kinds & FORMATTED else None
+        self._in_words = _in_words(kinds) if kinds - FORMATTED else None
+        self.find = _together([find for find in (self._formatted, self._in_words) if find])
+
+    def find_many(self, texts: Sequence[str]) -> defaultdict[int, list[Span]]:
+        """Return what `find` gives for each text alone, by index."""
+        found: defaultdict[int, list[Span]] = defaultdict(list)
+        if len(texts) == 1:
+            if spans := self.find(texts[0]):
+                found[0] = spans
+            return found
+        if self._formatted:
+            from garim.detect.formatted.finder import suspects
+
+            for n, span in find_in_each(self._formatted, texts, suspects(texts)):
+                found[n].append(span)
+        if self._in_words:
+            for n, span in find_in_each(self._in_words, texts, range(len(texts))):
+                found[n].append(span)
+        return found
+
+
+def _together(finders: list[Find]) -> Find:
+    def find_with_all(text: str) -> list[Span]:
+        spans = []
+        for find in finders:
+            spans += find(text)
+        return spans
+
+    return finders[0] if len(finders) == 1 else find_with_all
+
+
+def _formatted(kinds: frozenset[str]) -> Find:
+    from garim.detect.formatted.finder import find_formatted
+
+    if kinds >= FORMATTED:
+        return find_formatted
+    return lambda text: [span for span in find_formatted(text) if span.kind in kinds]
+
+
+def _in_words(kinds: frozenset[str]) -> Find:
+    """Addresses and names, which read the same folded text."""
+    finders: list[Find] = []
+    if "address" in kinds:
+        from garim.detect.addresses.korean import find_korean
+        from garim.detect.addresses.latin import find_latin
+
+        finders += [find_korean, find_latin]
+    if "person" in kinds:
+        from garim.detect.names import find_names
+
+        finders.append(_with_birthdates(find_names) if "birthdate" in kinds else find_names)
+    find_in_folded = _together(finders)
+
+    def find(text: str) -> list[Span]:
+        folded = fold(text)
+        return folded.unfold(find_in_folded(folded.text))
+
+    return find
+
+
+def _with_birthdates(find_names: Find) -> Find:
+    """A name is the only label of the date in `김민수(1988.12.03)`."""
+    from garim.detect.formatted.birthdates import after_names
+
+    def find(text: str) -> list[Span]:
+        names = find_names(text)
+        return names and names + after_names(text, names)
+
+    return find
