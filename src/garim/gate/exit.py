@@ -11,7 +11,7 @@ from garim.detect.scanner import Scanner
 from garim.detect.span import Span
 from garim.gate.caller import Caller
 from garim.gate.names_log import log_names
-from garim.gate.passage import Passage, outside
+from garim.gate.passage import Passage, checked_text, outside
 from garim.kinds import LITERAL
 from garim.policy.rights import Identity, identify, revealed
 from garim.store.scope import Entry
@@ -111,8 +111,9 @@ class Exit(Passage):
         }
         edits = self._hide(texts, raw)
         for index, found in mentions.items():
-            bare = [m for m in found if not _overlaps(m, raw[index])] if index in raw else found
-            if restored := self._restorations(bare, entries, linked.get(index, ())):
+            if restored := self._restorations(
+                found, entries, raw.get(index, ()), linked.get(index, ())
+            ):
                 edits[index] = sorted([*edits.get(index, ()), *restored])
         return edits
 
@@ -180,12 +181,11 @@ class Exit(Passage):
         edits: dict[int, list[Edit]] = {}
         kept: set[int] = set()
         for kind, found in (self.caller.scope.read_numbers(wanted) if wanted else {}).items():
-            values = {stored.number: stored.value for stored in found}
-            cells = {index: number for index, number in whole[kind].items() if number in values}
-            references = (stored.reference for stored in found)
-            if cells and self._allows(kind, cells.values(), frozenset([kind]), references):
-                for at, number in cells.items():
-                    edits[at] = [Restored(0, len(texts[at]), self.spell(values[number]))]
+            live = set(found.numbers)
+            cells = {index: number for index, number in whole[kind].items() if number in live}
+            if cells and self._allows(kind, cells.values(), frozenset([kind]), found.references):
+                values = dict(zip(found.numbers, map(self.spell, found.values()), strict=True))
+                edits |= {at: [Restored(0, len(texts[at]), values[n])] for at, n in cells.items()}
             else:
                 kept.update(cells)
         return edits, kept
@@ -205,6 +205,7 @@ class Exit(Passage):
         self,
         mentions: Iterable[Mention],
         entries: Mapping[Token, Entry],
+        raw: Sequence[Span],
         linked: Collection[Mention],
     ) -> list[Edit]:
         restored: list[Edit] = []
@@ -212,11 +213,19 @@ class Exit(Passage):
             start, end, token = mention
             if (entry := entries.get(token)) is None:
                 self.stayed["unknown"][token] += 1
-            elif self._allows(
+            elif not (raw and _overlaps(mention, raw)) and self._allows(
                 token.kind, [token.number], entry.needs, [entry.reference], mention in linked
             ):
                 restored.append(Restored(start, end, self.spell(entry.value)))
         return restored
+
+
+def release_answer(caller: Caller, text: str, viewer: str | Identity | None) -> tuple[str, Exit]:
+    """Return an answer as `viewer` may see it, and the committed exit, which knows what stayed."""
+    exit = Exit(caller, "answer", viewer=viewer, answer=True)
+    [released] = exit.texts([checked_text(text)])
+    exit.commit()
+    return released, exit
 
 
 def in_links(

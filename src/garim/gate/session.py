@@ -10,7 +10,7 @@ from garim.columns.rules import Column, Layer, RuleSet, Source
 from garim.errors import PolicyError
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
-from garim.gate.exit import Exit
+from garim.gate.exit import Exit, release_answer
 from garim.gate.names_log import note_typed
 from garim.gate.passage import checked_text
 from garim.gate.stream import ReleaseStream
@@ -88,10 +88,8 @@ class Session:
 
     def release(self, answer: str | Masked, viewer: Viewer = None) -> str:
         """Return a model's answer as `viewer` may see it. The viewer defaults to the user."""
-        exit = Exit(self.caller, "answer", viewer=viewer, answer=True)
-        [text] = exit.texts([checked_text(answer.text if isinstance(answer, Masked) else answer)])
-        exit.commit()
-        return text
+        text = answer.text if isinstance(answer, Masked) else answer
+        return release_answer(self.caller, text, viewer)[0]
 
     def release_stream(self, pieces: Iterable[str], viewer: Viewer = None) -> Iterator[str]:
         """Release an answer as it arrives. Joined, the result is what `release` gives."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from garim.errors import StoreError
@@ -40,7 +41,7 @@ class Audit:
         self.chain = Chain(key)
         self.anchor = anchor
         self.observers: list[Callable[[Event], None]] = []
-        """Told of each event that `append` has committed."""
+        """Told of each event once it is committed."""
         self._queue: deque[_Waiting] = deque()
         self._committer = threading.Lock()
         self._held = threading.local()
@@ -74,15 +75,16 @@ class Audit:
         for row in rows:
             if row.failure is not None:
                 raise StoreError(row.failure)
-            for observer in self.observers:
-                observer(row.event)
 
     def check_writable(self) -> None:
         """Raise unless a row could be written now."""
         with self.database.write() as transaction:
             transaction.lock("audit")
+            head = self._head(transaction)
+            # Written and taken back, since SQLite skips a write that changes nothing.
+            transaction.insert("audit", "seq, at, mac, subjects", [(-1, 0, head.mac, b"")])
             transaction.run("DELETE FROM audit WHERE seq < 0")
-            self.chain.set_mark(transaction, "head", self._head(transaction))
+            self.chain.set_mark(transaction, "head", head)
 
     def append_within(self, transaction: Transaction, event: Event) -> None:
         """Record the event as part of a durable write, so that both happen or neither."""
@@ -153,6 +155,7 @@ class Audit:
         if tagged:
             transaction.insert("audit_tags", "tag, seq", tagged)
         self.chain.set_mark(transaction, "head", head)
+        transaction.on_commit += [partial(o, w.event) for o in self.observers for w in batch]
         return head
 
     def _anchor_is_on_chain(self) -> bool:

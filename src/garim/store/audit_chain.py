@@ -5,17 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import orjson
-from sqlalchemy import Column, Table, Text
 
 from garim.store.database import Transaction
-from garim.store.schema import metadata
-
-Table(
-    "audit_marks",
-    metadata,
-    Column("name", Text, primary_key=True),
-    Column("mark", Text, nullable=False),
-)
 
 
 class Link(NamedTuple):

@@ -6,9 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import BigInteger, Column, Index, LargeBinary, Table, Text
 
-from garim.store.schema import RowId, metadata
 from garim.tokens.hashes import REFERENCE_BYTES, write_hashes
 
 INDEXED_SUBJECTS = 64
@@ -31,24 +29,7 @@ class Actor(NamedTuple):
     run: str | None
 
 
-audit = Table(
-    "audit",
-    metadata,
-    Column("seq", RowId, primary_key=True, autoincrement=False),
-    Column("at", BigInteger, nullable=False),
-    *(Column(name, Text) for name in ("path", "action", *Actor._fields, "counts", "detail")),
-    Column("mac", LargeBinary, nullable=False),
-    Column("subjects", LargeBinary, nullable=False),
-    Index("audit_at", "at"),
-)
-tags = Table(
-    "audit_tags",
-    metadata,
-    Column("tag", LargeBinary, primary_key=True),
-    Column("seq", BigInteger, primary_key=True),
-    sqlite_with_rowid=False,
-)
-COLUMNS = ", ".join(audit.c.keys())
+COLUMNS = f"seq, at, path, action, {', '.join(Actor._fields)}, counts, detail, mac, subjects"
 
 
 @dataclass(frozen=True)
@@ -114,7 +95,7 @@ def kinds_of(event: Event) -> set[str]:
 
 def facet_tag(*parts: str) -> bytes:
     """Join user, kind, path and action, or the first of them. An empty user or kind is any."""
-    return "".join(f"{part}\0" for part in ("facet", *parts)).encode()
+    return "\0".join(("facet", *parts, "")).encode()
 
 
 def split_subjects(subjects: bytes) -> list[bytes]:

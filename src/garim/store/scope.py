@@ -7,29 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import NamedTuple
 
-from sqlalchemy import BigInteger, Column, Index, Table, Text
-
 from garim.kinds import DERIVED, HASH
 from garim.store import vault
 from garim.store.database import Transaction
-from garim.store.schema import RowId, metadata
-from garim.store.vault import Series, Stored, Vault
+from garim.store.vault import Found, Series, Vault
 from garim.tokens.syntax import Token
 
 _RECENT_VALUES = 1_000
-
-Table(
-    "issued",
-    metadata,
-    Column("id", RowId, primary_key=True),
-    Column("owner", Text, nullable=False),
-    Column("conversation", Text, nullable=False),
-    Column("kind", Text, nullable=False),
-    Column("first", BigInteger, nullable=False),
-    Column("last", BigInteger, nullable=False),
-    Index("issued_conversation", "owner", "conversation", "id"),
-    sqlite_autoincrement=True,
-)
 
 
 class Run(NamedTuple):
@@ -134,24 +118,22 @@ class Scope:
         for kind, number in tokens:
             wanted[kind].append(number)
         return {
-            Token(kind, stored.number): _entry(kind, stored)
+            Token(kind, number): _entry(kind, value, reference)
             for kind, found in self.read_numbers(wanted).items()
-            for stored in found
+            for number, value, reference in zip(
+                found.numbers, found.values(), found.references, strict=True
+            )
         }
 
-    def read_numbers(self, wanted: Mapping[str, Iterable[int]]) -> dict[str, list[Stored]]:
+    def read_numbers(self, wanted: Mapping[str, Iterable[int]]) -> dict[str, Found]:
         """As `read`, for each kind's numbers."""
-        found, stale = {}, []
         with self._vault.database.read() as transaction:
             self._refresh(transaction)
             with self._lock:
                 held = {k: self._numbers[k].present(numbers) for k, numbers in wanted.items()}
             series = self._vault.series(transaction, self._owner) if any(held.values()) else {}
-            for kind, numbers in held.items():
-                if numbers:
-                    found[kind], unused = self._vault.read(transaction, series[kind], numbers)
-                    stale += unused
-        if stale:
+            found = {k: self._vault.read(transaction, series[k], n) for k, n in held.items() if n}
+        if stale := [id for of_kind in found.values() for id in of_kind.stale()]:
             with self._vault.database.write(durable=False) as transaction:
                 transaction.lock(f"vault {self._owner}")
                 self._vault.touch(transaction, stale)
@@ -174,9 +156,9 @@ class Scope:
             series = self._vault.series(transaction, self._owner)
             return {
                 kind: [
-                    stored.value
+                    value
                     for part in _parts(wanted)
-                    for stored in self._vault.read(transaction, series[kind], part)[0]
+                    for value in self._vault.read(transaction, series[kind], part).values()
                 ]
                 for kind, wanted in numbers.items()
             }
@@ -262,8 +244,8 @@ def _parts(numbers: list[int], size: int = 20_000) -> Iterator[list[int]]:
     return (numbers[start : start + size] for start in range(0, len(numbers), size))
 
 
-def _entry(kind: str, stored: Stored) -> Entry:
+def _entry(kind: str, stored: str, reference: bytes | None) -> Entry:
     if kind != DERIVED.name:
-        return Entry(stored.value, frozenset([kind]), stored.reference)
-    needs, _, value = stored.value.partition("\0")
+        return Entry(stored, frozenset([kind]), reference)
+    needs, _, value = stored.partition("\0")
     return Entry(value, frozenset(needs.split(",")), None)

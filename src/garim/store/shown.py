@@ -2,17 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Column, Table, Text
-
 from garim.store.database import Database
-from garim.store.schema import metadata
-
-Table(
-    "shown_names",
-    metadata,
-    *(Column(name, Text, primary_key=True) for name in ("owner", "conversation", "name")),
-    sqlite_with_rowid=False,
-)
 
 
 def shown_names(database: Database, owner: str, conversation: str) -> set[str]:

@@ -6,20 +6,22 @@ import os
 import pkgutil
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 import orjson
-from sqlalchemy import Column, Table, Text, func, select
 
 import garim.store
 from garim.store.audit import Audit
 from garim.store.audit_chain import Chain
 from garim.store.database import Database, Transaction
 from garim.store.keys import Keyring, KeySource
-from garim.store.schema import metadata, sealed_column
 from garim.store.vault import Vault
 
-secrets = Table("secrets", metadata, Column("name", Text, primary_key=True), sealed_column("value"))
-"""Keys that must outlive a rotation, since hashes and the audit's chain depend on them."""
+if TYPE_CHECKING:
+    from sqlalchemy import Column
+
+_ROOT = orjson.dumps(["secrets", "value", "root"])
+"""Binds the one secret that outlives rotations, from which hashes and the audit's chain derive."""
 
 
 class Store:
@@ -44,11 +46,11 @@ class Store:
             self._secret, b"".join(b"%d:%b" % (len(e), e) for e in encoded), "sha256"
         )
 
-    def seal(self, column: Column[bytes], key: tuple[str | int, ...], plain: bytes) -> bytes:
+    def seal(self, column: "Column[bytes]", key: tuple[str | int, ...], plain: bytes) -> bytes:
         """Encrypt `plain` for a `sealed_column`, bound to the row whose primary key is `key`."""
         return self.keys.seal(plain, _context(column, key))
 
-    def unseal(self, column: Column[bytes], key: tuple[str | int, ...], sealed: bytes) -> bytes:
+    def unseal(self, column: "Column[bytes]", key: tuple[str | int, ...], sealed: bytes) -> bytes:
         return self.keys.unseal(sealed, _context(column, key))
 
     def rotate(self) -> int:
@@ -57,15 +59,14 @@ class Store:
         A key file gets a new key first. Keys in the environment are used as they are given.
         It is safe to interrupt and to run again.
         """
+        from garim.store.rotation import reseal_columns
+
         if not self._key_source.from_environment:
             with self.database.write() as transaction:
                 transaction.lock("keys")
                 self._key_source.add()
         self.keys = self.vault.keys = self._key_source.load(create=False)
-        count = self.vault.reseal()
-        store_modules()  # so that every table is declared
-        for table in metadata.sorted_tables:
-            count += sum(self._reseal(column) for column in table.c if column.info.get("sealed"))
+        count = self.vault.reseal() + reseal_columns(self)
         self.database.scrub()
         return count
 
@@ -82,25 +83,10 @@ class Store:
                     self.keys = self._key_source.load(create=True)
                     self._secret = os.urandom(32)
                     Chain(self.digest("audit")).start(transaction)
-                    sealed = self.seal(secrets.c.value, ("root",), self._secret)
-                    transaction.core.execute(secrets.insert().values(name="root", value=sealed))
+                    sealed = self.keys.seal(self._secret, _ROOT)
+                    transaction.insert("secrets", "name, value", [("root", sealed)])
         self.keys = self._key_source.load(create=False)
-        return self.unseal(secrets.c.value, ("root",), sealed)
-
-    def _reseal(self, column: Column[bytes]) -> int:
-        key_columns = list(column.table.primary_key)
-        stale = func.substr(column, 1, len(self.keys.header)) != self.keys.header
-        with self.database.read() as transaction:
-            keys = [tuple(r) for r in transaction.core.execute(select(*key_columns).where(stale))]
-        for key in keys:
-            row = [c == value for c, value in zip(key_columns, key, strict=True)]
-            with self.database.write(durable=key is keys[-1]) as transaction:
-                sealed = transaction.core.scalar(select(column).where(*row).with_for_update())
-                if sealed is not None:
-                    resealed = self.seal(column, key, self.unseal(column, key, sealed))
-                    update = column.table.update().where(*row).values({column: resealed})
-                    transaction.core.execute(update)
-        return len(keys)
+        return self.keys.unseal(sealed, _ROOT)
 
 
 def store_modules() -> list[ModuleType]:
@@ -114,5 +100,5 @@ def _root(transaction: Transaction) -> bytes | None:
     return rows[0][0] if rows else None
 
 
-def _context(column: Column[bytes], key: tuple[str | int, ...]) -> bytes:
+def _context(column: "Column[bytes]", key: tuple[str | int, ...]) -> bytes:
     return orjson.dumps([column.table.name, column.name, *key])

@@ -3,44 +3,20 @@
 import time
 from collections.abc import Iterable, Sequence
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.hmac import HMAC
-from sqlalchemy import BigInteger, Column, Index, Integer, LargeBinary, Table, Text
 
 from garim.errors import StoreError
 from garim.store.database import Database, Transaction
 from garim.store.keys import Keyring
-from garim.store.schema import RowId, metadata
 from garim.tokens.hashes import REFERENCE_BYTES
 
 LAST_NUMBER = 999_999_999
 _NUMBER_BITS = 32
 _NUMBER = (1 << _NUMBER_BITS) - 1
 _RESEAL_BATCH = 10_000
-
-Table(
-    "token_series",
-    metadata,
-    Column("id", RowId, primary_key=True),
-    Column("owner", Text, nullable=False),
-    Column("kind", Text, nullable=False),
-    Column("last", BigInteger, nullable=False),
-    Column("erasures", BigInteger, nullable=False),
-    Index("token_series_owner", "owner", "kind", unique=True),
-)
-Table(
-    "vault",
-    metadata,
-    # The series in the high bits and the token's number in the low 32, so that inserts append.
-    Column("id", RowId, primary_key=True, autoincrement=False),
-    Column("reference", LargeBinary),
-    Column("value", LargeBinary, nullable=False),
-    Column("from_database", Integer, nullable=False),
-    Column("used_on", Integer, nullable=False),
-    Index("vault_reference", "reference"),
-)
 
 
 class Series(NamedTuple):
@@ -63,12 +39,26 @@ class Series(NamedTuple):
         return [prefix % number for number in numbers]
 
 
-class Stored(NamedTuple):
-    """A value in the vault. Its `reference` is the same for every user and spelling."""
+class Found:
+    """Live tokens of one series. Their values stay encrypted until they are asked for."""
 
-    number: int
-    value: str
-    reference: bytes | None
+    def __init__(self, keys: Keyring, series: Series, rows: Sequence[Sequence[Any]]) -> None:
+        self._keys = keys
+        self._series = series
+        self._rows = rows
+        self.numbers: list[int] = [row[0] & _NUMBER for row in rows]
+        self.references: list[bytes | None] = [row[2] for row in rows]
+        """The same for every user and every spelling of a value."""
+
+    def values(self) -> list[str]:
+        sealed = [row[1] for row in self._rows]
+        plains = map(self._keys.unseal, sealed, self._series.contexts(self.numbers))
+        return [plain.decode("utf-8", "surrogatepass") for plain in plains]
+
+    def stale(self) -> list[int]:
+        """Return the rows to `touch` if they are used."""
+        day = today()
+        return [row[0] for row in self._rows if row[3] < day]
 
 
 def today() -> int:
@@ -166,19 +156,12 @@ class Vault:
         transaction.run("UPDATE token_series SET last = ? WHERE id = ?", (numbers[-1], series.id))
         return numbers
 
-    def read(
-        self, transaction: Transaction, series: Series, numbers: Sequence[int]
-    ) -> tuple[list[Stored], list[int]]:
-        """Return the values that have not expired, and the rows to `touch` if they are used."""
+    def read(self, transaction: Transaction, series: Series, numbers: Sequence[int]) -> Found:
+        """Return those of `numbers` that have not expired."""
         sql = "SELECT id, value, reference, used_on FROM vault WHERE id IN (?) AND used_on >= ?"
-        day = today()
-        rows = transaction.among(sql, [series.base + n for n in numbers], day - self.days)
-        found = [row[0] & _NUMBER for row in rows]
-        stored = [
-            Stored(n, self.keys.unseal(row[1], context).decode("utf-8", "surrogatepass"), row[2])
-            for n, row, context in zip(found, rows, series.contexts(found), strict=True)
-        ]
-        return stored, [row[0] for row in rows if row[3] < day]
+        base = series.base
+        rows = transaction.among(sql, [base + n for n in numbers], today() - self.days)
+        return Found(self.keys, series, rows)
 
     def find(self, transaction: Transaction, series: Series, references: list[bytes]) -> list[int]:
         """Return the numbers that these references have in a series."""

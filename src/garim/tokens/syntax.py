@@ -57,6 +57,7 @@ class TokenSyntax:
             rf"|{_WORD_START}({labels}){dash}({_NUMBER}){_NUMBER_END}"
         )
         self._as_written = re.compile(rf"\[({labels})-([1-9][0-9]{{0,8}})\]")
+        self._misnumbered = re.compile(rf"\[(?:{labels})-(?![1-9]\d{{0,8}}\])\d[\d-]{{0,30}}\]")
         # Cheap to look for, and present in every mention.
         ends = re.escape("".join({spelling[-1] for spelling in spellings}))
         self._hint = re.compile(
@@ -109,6 +110,10 @@ class TokenSyntax:
             else:
                 position = limit
         return mentions
+
+    def misnumbered(self, text: str) -> bool:
+        """Say whether `text` holds a token's form with a number that no token has."""
+        return self._misnumbered.search(text) is not None
 
     def may_hold(self, texts: Sequence[str]) -> list[int]:
         """Return the indexes of the texts in which some part could be a mention."""
