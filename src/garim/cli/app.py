@@ -1,6 +1,9 @@
 """The table of commands. A command's module loads only when the command is run."""
 
+import atexit
+import gc
 import logging
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -79,6 +82,11 @@ def _garim(
 
 
 def main() -> None:
+    # Imports and tables make many objects and few cycles, and nothing needs collecting at the end.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    # The name model's matrices are small, so further threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.basicConfig(format="%(levelname)s: %(message)s")
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
