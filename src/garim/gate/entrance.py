@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from garim.detect.lexicon import Lexicon
-from garim.detect.scanner import Scanner, merged
+from garim.detect.scanner import Ahead, Scanner, merged
 from garim.detect.span import Span
 from garim.gate.caller import Caller
 from garim.gate.passage import Passage, outside
@@ -40,6 +40,8 @@ class Entrance(Passage):
         self.keeps: Literal["none", "issued", "all"] = "issued" if typed else "none"
         """Which token-shaped text is left as it is. Keeping one gives no right to restore it."""
         self.kinds = self.screens.kinds - frozenset(exempt)
+        self.ahead: Ahead | None = None
+        """What was found already, in one pass with other calls' texts."""
         self._dictionaries = self.screens.dictionaries.lexicons(caller)
         self._known: dict[frozenset[str], list[Lexicon]] = {}
         if exempt:
@@ -57,7 +59,7 @@ class Entrance(Passage):
         `also` adds values to look for, by kind, and `only` limits the kinds.
         """
         kinds = self.kinds if only is None else self.kinds.intersection(only)
-        spans = self.finder(kinds, guess_names).scan_many(texts)
+        spans = self.finder(kinds, guess_names).scan_many(texts, self.ahead)
         # A value that one place gives away by its context is hidden where it stands bare, too.
         values = defaultdict(list, {k: list(v) for k, v in (also or {}).items() if k in kinds})
         for index, found in spans.items():

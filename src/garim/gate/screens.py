@@ -19,6 +19,9 @@ class Screens:
         self.detectors = tuple(detectors)
         self.syntax = TokenSyntax(policy.kinds.values(), policy.language)
         self.kinds = maskable(policy)
+        detects = (policy.language, policy.guess_names, policy.patterns, policy.dictionaries)
+        self.fingerprint = repr(detects)
+        """Changes whenever what the policy detects does."""
         self.dictionaries = Dictionaries()
         self._scanners: Recent[tuple[frozenset[str], bool], Scanner] = Recent(256)
 
