@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 import uuid
-from contextlib import contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -70,33 +70,48 @@ def new_database(server_url, script=None, name=None):
     return url
 
 
-@contextmanager
-def _server(prepare, serve, url, stop):
-    """Run both commands in a new folder. Neither server runs as root, so root uses `nobody`."""
-    with tempfile.TemporaryDirectory(prefix="garim-db-") as folder:
-        options = {"cwd": folder, "stderr": subprocess.STDOUT}
-        if os.geteuid() == 0:
-            shutil.chown(folder, "nobody")
-            options["user"] = "nobody"
-        log_path = Path(folder, "log")
-        with log_path.open("wb") as log:
-            if subprocess.run(prepare(folder), stdout=log, check=False, **options).returncode:
-                raise RuntimeError(log_path.read_text())
-            process = subprocess.Popen(serve(folder), stdout=log, **options)
-        try:
-            deadline = time.monotonic() + 120
-            while True:
-                try:
-                    connect(url).close()
-                    break
-                except Exception:
-                    if process.poll() is not None or time.monotonic() > deadline:
-                        raise RuntimeError(log_path.read_text()) from None
-                    time.sleep(0.1)
-            yield url
-        finally:
-            process.send_signal(stop)
-            process.wait()
+class _Server:
+    """Runs in a new folder. Neither server runs as root, so root uses `nobody`."""
+
+    def __init__(self, prepare, serve, url, end):
+        self._prepare, self._serve, self.url, self._end = prepare, serve, url, end
+
+    def __enter__(self):
+        with ExitStack() as stack:
+            self._folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="garim-db-"))
+            if os.geteuid() == 0:
+                shutil.chown(self._folder, "nobody")
+            if self._run(self._prepare).wait():
+                raise RuntimeError(Path(self._folder, "log").read_text())
+            stack.callback(self.stop, self._end)
+            self.start()
+            self._stack = stack.pop_all()
+        return self.url
+
+    def __exit__(self, *_):
+        self._stack.close()
+
+    def start(self):
+        self._process = self._run(self._serve)
+        deadline = time.monotonic() + 120
+        while True:
+            try:
+                return connect(self.url).close()
+            except Exception:
+                if self._process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(Path(self._folder, "log").read_text()) from None
+                time.sleep(0.1)
+
+    def stop(self, by):
+        self._process.send_signal(by)
+        self._process.wait()
+
+    def _run(self, command):
+        user = "nobody" if os.geteuid() == 0 else None
+        with Path(self._folder, "log").open("ab") as log:
+            return subprocess.Popen(
+                command(self._folder), cwd=self._folder, user=user, stdout=log, stderr=log
+            )
 
 
 def postgresql_server():
@@ -105,7 +120,7 @@ def postgresql_server():
     port = _free_port()
     setup = ["-U", "garim", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"]
     settings = ["-h", "127.0.0.1", "-p", str(port), "-F", "-c", "jit=off"]
-    return _server(
+    return _Server(
         lambda folder: [initdb, "-D", f"{folder}/data", *setup],
         lambda folder: [initdb.with_name("postgres"), "-D", "data", "-k", folder, *settings],
         f"postgresql://garim@127.0.0.1:{port}/postgres",
@@ -125,7 +140,7 @@ def mysql_server():
     def inside(folder):
         return ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}"]
 
-    return _server(
+    return _Server(
         lambda folder: [install, *inside(folder), *setup],
         lambda folder: [daemon, *inside(folder), f"--socket={folder}/socket", *settings, *small],
         f"mysql://root@127.0.0.1:{port}/test",
@@ -133,7 +148,7 @@ def mysql_server():
     )
 
 
-def _or_skip(start):
+def or_skip(start):
     try:
         return start()
     except ServerMissing as missing:
@@ -145,11 +160,11 @@ def _or_skip(start):
 @pytest.fixture(scope="session")
 def postgresql_url():
     """`postgresql://...` of a superuser. Make a database of your own with `new_database`."""
-    with _or_skip(postgresql_server) as url:
+    with or_skip(postgresql_server) as url:
         yield url
 
 
 @pytest.fixture(scope="session")
 def mysql_url():
-    with _or_skip(mysql_server) as url:
+    with or_skip(mysql_server) as url:
         yield url

@@ -7,7 +7,7 @@ import typer
 
 from garim.cli.options import Config, Conversation, User, open_operator
 
-app = typer.Typer(help="Rotate the key, and delete what the vault holds.", no_args_is_help=True)
+app = typer.Typer(help="Rotate the key, take up a backup, delete values.", no_args_is_help=True)
 
 
 @app.command()
@@ -25,6 +25,26 @@ def new_key() -> None:
     from garim.store import keys
 
     print(keys.new_key())
+
+
+@app.command()
+def restored(
+    skip: Annotated[
+        int,
+        typer.Option(
+            min=0, max=10**8, help="More tokens of one kind than any user got since the backup."
+        ),
+    ] = 100_000,
+    config: Config = None,
+    user: User = None,
+    conversation: Conversation = None,
+) -> None:
+    """Run after restoring a backup, so that no call is sent and no token is given out again."""
+    from garim.gate import upkeep
+
+    with open_operator(config, user) as caller:
+        ended = " and ".join(f"{n} {what}" for what, n in upkeep.restored(caller, skip).items())
+    print(f"ended {ended} that may have gone since the backup; skipped {skip:,} token numbers")
 
 
 @app.command()

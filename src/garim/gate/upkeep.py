@@ -1,4 +1,4 @@
-"""Expiry, erasure and key rotation, over everything in the store. Each is audited."""
+"""Expiry, erasure, key rotation and restoring, over everything in the store. Each is audited."""
 
 import shutil
 import time
@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from types import ModuleType
 
+from garim.gate.administration.filters import references_of
 from garim.gate.caller import Caller
-from garim.gate.oversight import references_of
+from garim.store import restoring
+from garim.store.audit_chain import FOREIGN
 from garim.store.store import store_modules
 
 
@@ -60,6 +62,15 @@ def rotate(caller: Caller) -> int:
     count = caller.gate.store.rotate()
     caller.record("vault", "changed", rotated=count)
     return count
+
+
+def restored(caller: Caller, skip: int) -> dict[str, int]:
+    """Take up a store from a backup, with each user's next `skip` token numbers left unused."""
+    store, policy = caller.gate.store, caller.policy
+    lost = store.audit.anchored()
+    detail = {"backup": "restored", "last_row": lost.seq if lost and lost != FOREIGN else None}
+    event = caller.event("vault", "changed", detail=detail)
+    return restoring.settle(store, policy.users, policy.kinds, skip, event)
 
 
 def _having(function: str) -> Iterator[tuple[str, ModuleType]]:
