@@ -3,10 +3,11 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from ruamel.yaml import YAML
+from yaml import load
 
 from garim.errors import PolicyError
 from garim.policy.editing import edited
+from garim.policy.loader import Loader
 
 POLICY = """\
 # 우리 회사 정책 🙂
@@ -54,7 +55,7 @@ PHONE = {"match": "customer.phone", "mode": "partial", "keep_tail": 4}
 
 
 def value_at(text, location):
-    found = YAML(typ="safe", pure=True).load(text)
+    found = load(text, Loader)
     for key in location:
         found = (found or {}).get(key)
     return found
@@ -163,7 +164,7 @@ def test_any_edits_read_back_and_keep_the_comments_that_stand_alone(edits):
         text = edited(text, (*location, index), rule)
         rules[index : index + 1] = [rule] if rule else []
         assert (value_at(text, location) or []) == rules
-    assert YAML(typ="safe").load(text)["language"] == "ko"
+    assert load(text, Loader)["language"] == "ko"
     assert re.findall(r"^ *# (customer|contract|the end)", text, re.M) == [
         "customer",
         "contract",

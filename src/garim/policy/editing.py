@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
-from ruamel.yaml import events
-from ruamel.yaml.error import YAMLError
+from yaml import YAMLError, events, load, parse
 
 from garim.errors import PolicyError
-from garim.policy.parse import Location, _yaml
+from garim.policy.loader import Loader
+from garim.policy.parse import Location
 
 _INDENT = 2
 _PLAIN = re.compile(r"[^\W\d][\w.]*")
@@ -47,7 +47,7 @@ def edited(text: str, location: Location, value: object) -> str:
 
 
 def _read(text: str) -> Any:
-    return _unshared(_yaml().load(text) or {})
+    return _unshared(load(text, Loader) or {})
 
 
 def _unshared(value: Any) -> Any:
@@ -121,7 +121,7 @@ def _node(text: str, event: Any, rest: Iterator[Any]) -> _Node:
         elif not node.flow:
             start = _dash_before(text, start)
         node.entries[key], node.end = (start, child), child.end
-    if node.flow:
+    if node.flow and first.end_mark:
         node.end = first.end_mark.index
     return node
 
@@ -138,7 +138,7 @@ def _dash_before(text: str, position: int) -> int:
 
 
 def _spliced(text: str, place: Location, value: object) -> str:
-    stream = iter(_yaml().parse(text))
+    stream = parse(text, Loader)
     first = next((each for each in stream if isinstance(each, events.NodeEvent)), None)
     if not isinstance(first, events.MappingStartEvent):
         return text + _block({place[0]: value}, 0).lstrip("\n") + "\n"

@@ -8,14 +8,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML
-from ruamel.yaml.constructor import DuplicateKeyError, SafeConstructor
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from yaml import MappingNode, MarkedYAMLError, Node, SequenceNode, YAMLError, compose, load
 
 from garim.errors import PolicyError
 from garim.kinds import PERSONAL, VALUE
 from garim.policy.fields import Surroundings, did_you_mean
+from garim.policy.loader import Loader, NoRoleListed, RepeatedKey
 from garim.policy.model import CallRules, Policy
 from garim.policy.rules import Rule
 
@@ -69,7 +67,7 @@ def _validated(
         return model.model_validate(document, context=context)
     except ValidationError as error:
         problems = error.errors(include_input=False)
-    root = _yaml().compose(text)
+    root = compose(text, Loader)
     lines = sorted((_line(root, p["loc"]), _explained(model, p)) for p in problems)
     raise PolicyError("\n".join(f"{file.name}:{line}: {message}" for line, message in lines))
 
@@ -91,45 +89,18 @@ def parse_rules(rules: Rules, policy: Policy) -> tuple[Rule, ...]:
 
 def line_of(text: str, location: Location) -> int:
     """Return the line of a place in the policy, such as `("connections", "crm", "rules", 2)`."""
-    return _line(_yaml().compose(text), location)
-
-
-class _NoRoleListed(MarkedYAMLError):
-    """A blank would read as no limit, so taking off the last role would open to everyone."""
-
-
-class _Constructor(SafeConstructor):
-    """Reads what YAML would take otherwise than it is meant."""
-
-    def flatten_mapping(self, node: Any) -> None:
-        for key, value in node.value:
-            if key.value in ("roles", "approvers") and key.start_mark.column and value.value == "":
-                raise _NoRoleListed(problem_mark=key.start_mark)
-        super().flatten_mapping(node)
-
-    def construct_yaml_int(self, node: Node) -> Any:
-        """Keep a number with a leading zero as text, as an employee or branch id is meant."""
-        text = self.construct_scalar(node)
-        return text if text != "0" and text[0] == "0" else super().construct_yaml_int(node)
-
-
-_Constructor.add_constructor("tag:yaml.org,2002:int", _Constructor.construct_yaml_int)
-
-
-def _yaml() -> YAML:
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = _Constructor
-    return yaml
+    return _line(compose(text, Loader), location)
 
 
 def _document(text: str, name: str) -> dict[str, Any]:
     if len(text) > MAX_CHARACTERS:
         raise PolicyError(f"{name}: the policy is longer than {MAX_CHARACTERS:,} characters")
     try:
-        document = _yaml().load(text) or {}
+        document = load(text, Loader) or {}
     except MarkedYAMLError as error:
         # The parser's own message quotes the line, which may hold a password.
-        problem = f"{name}:{error.problem_mark.line + 1}: {_syntax_problem(error, text)}"
+        line = error.problem_mark.line if error.problem_mark else 0
+        problem = f"{name}:{line + 1}: {_syntax_problem(error, text, line)}"
     except (YAMLError, ValueError, RecursionError):
         problem = f"{name}:1: this is not a YAML text file; save it as plain text"
     else:
@@ -143,20 +114,19 @@ def _document(text: str, name: str) -> dict[str, Any]:
     raise PolicyError(problem)
 
 
-def _syntax_problem(error: MarkedYAMLError, text: str) -> str:
-    if isinstance(error, DuplicateKeyError):
+def _syntax_problem(error: MarkedYAMLError, text: str, line: int) -> str:
+    if isinstance(error, RepeatedKey):
         return "this key is given twice, so one would be ignored; join the two"
-    if isinstance(error, _NoRoleListed):
+    if isinstance(error, NoRoleListed):
         return "no role is listed; name one, write [] for none, or leave the key out"
     problem = str(error.problem)
     if "alias" in f"{problem} {error.context}":
         return 'a value that starts with * needs quotes, as in "*_phone"'
-    if "'\\t'" in problem:
-        return "a tab is not allowed here; indent with spaces"
     if "escape" in problem:
         return "a backslash in double quotes is an escape; use single quotes"
-    line = error.problem_mark.line
     near = "".join(text.splitlines()[max(line - 1, 0) : line + 1])
+    if "\t" in near:
+        return "a tab is not allowed here; indent with spaces"
     if "\u00a0" in near or "\u3000" in near:
         return "this line or the one above has a no-break or full-width space; type a plain one"
     return f"not valid YAML ({problem}); check the indentation, brackets and quotes"
