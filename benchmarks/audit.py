@@ -20,7 +20,7 @@ import garim
 from benchmarks.harness import race, verdict
 from garim.gate.administration.inspection import Inspection
 from garim.gate.caller import Caller
-from garim.server.console import admin
+from garim.server import console
 from garim.store import accounts, audit_subjects, audit_totals
 from garim.store.audit import _Waiting
 from garim.store.audit_rows import Actor, Event
@@ -90,13 +90,17 @@ def opened(
             f"{rows:,} rows: building {index.__name__.rpartition('.')[2]}, s",
             time.process_time() - began,
         )
-    secret = secrets.token_urlsafe()
+    return gate, stack.enter_context(logged_in(gate, "root"))
+
+
+def logged_in(gate: garim.Gate, user: str) -> TestClient:
+    """Return a client of the console alone, so that no scheduled work is timed with it."""
+    secret, part = secrets.token_urlsafe(), console.part(gate)
     with gate.store.database.write() as transaction:
-        accounts.add_login(gate.store, transaction, secret, "root", 3600)
+        accounts.add_login(gate.store, transaction, secret, user, 3600)
     cookies = {f"garim_{gate.store.digest('cookies').hex()[:8]}_login": secret}
-    return gate, stack.enter_context(
-        TestClient(Starlette(routes=admin.routes(gate)), cookies=cookies)
-    )
+    app = Starlette(routes=part.routes, lifespan=part.lifespan and (lambda _: part.lifespan()))
+    return TestClient(app, cookies=cookies)
 
 
 def filters(gate: garim.Gate, rows: int) -> dict[str, str]:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 import garim
-from garim.gate.oversight import parse_filter
+from garim.gate.administration.filters import parse_filter
 from garim.store import audit_search
 from garim.store.audit_verify import verify
 

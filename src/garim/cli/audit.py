@@ -47,7 +47,7 @@ def list_rows(
     conversation: Unused = None,
 ) -> None:
     """List rows, oldest first."""
-    from garim.gate.oversight import FILTERS, parse_filter
+    from garim.gate.administration.filters import FILTERS, parse_filter
     from garim.store import audit_search
 
     given = dict(zip(FILTERS, (since, until, by, path, action, kind, customer), strict=True))
@@ -89,7 +89,8 @@ def export(
     conversation: Unused = None,
 ) -> None:
     """Write rows to an Excel workbook."""
-    from garim.gate.oversight import FILTERS, export_xlsx, parse_filter
+    from garim.gate.administration.export import export_xlsx
+    from garim.gate.administration.filters import FILTERS, parse_filter
     from garim.store import audit_search
 
     if out.suffix.lower() != ".xlsx":

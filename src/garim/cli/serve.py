@@ -42,7 +42,7 @@ def serve(
         listener = stack.enter_context(listen(host, port))
         gate.address = address_of(listener)
         if demo:
-            from garim.assistant.demo import prepare
+            from garim.demo.console import prepare
 
             prepare(gate)
         elif link := first_link(gate, gate.address):

@@ -1,1 +1,1 @@
-"""A made-up Korean insurer, and a walk through the gate on its data."""
+"""A made-up Korean insurer: a walk through the gate on its data, and the console on it."""

@@ -47,6 +47,13 @@ connections:
           select c.name, c.phone, k.product, k.premium, k.renewal_date
           from contract k join customer c on c.id = k.customer_id
           order by k.renewal_date limit 10
+      customer_card:
+        description: 고객 요약
+        parameters:
+          id: {type: integer, description: 고객 번호 · Customer number (1–60)}
+        sql: >-
+          select c.name, c.phone, c.rrn, c.grade as 등급, c.branch as 지점, c.memo as 메모
+          from customer c where c.id = :id
 playbooks:
   renewals:
     title: 갱신 예정 계약 보고

@@ -5,7 +5,7 @@ import hashlib
 import os
 import time
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote, urlencode
 
 import aiohttp
@@ -17,10 +17,9 @@ from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 
 from garim.errors import AccessDenied, PolicyError
+from garim.formats.json_values import Json
 from garim.gate.gate import Gate
 from garim.policy.console import Oidc, is_protected
-
-Json = dict[str, Any]
 
 _ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)]
 _KEYS_SECONDS = 600

@@ -6,7 +6,6 @@ import pytest
 from starlette.routing import Route
 
 from garim.server.app import create_app
-from tests.server.console.admin import access
 from tests.serving import key_for
 
 ROUTES = {
@@ -63,7 +62,27 @@ ROUTES = {
     "* /v1/{rest:path}": "key",
     "* /mcp": "key",
     "* /mcp/": "key",
-    **access.ROUTES,
+    "GET /rules": "admin",
+    "GET /rules/check": "admin",
+    "GET /rules/columns": "admin",
+    "POST /rules/columns": "admin",
+    "POST /rules/columns/preview": "admin",
+    "GET /rules/patterns": "admin",
+    "POST /rules/patterns": "admin",
+    "POST /rules/patterns/preview": "admin",
+    "GET /rules/tools": "admin",
+    "POST /rules/tools": "admin",
+    "GET /audit": "admin",
+    "GET /audit/rows/{seq:int}": "admin",
+    "POST /audit/filter": "admin",
+    "POST /audit/export": "admin",
+    "POST /audit/verify": "admin",
+    "GET /playbooks": "user",
+    "POST /playbooks/start": "user",
+    "GET /playbooks/runs/{id}": "user",
+    "POST /playbooks/runs/{id}/download": "user",
+    "GET /notifications": "user",
+    "POST /notifications/read": "user",
 }
 LOGGED_IN = ("user", "admin", "reader", "owner", "approver")
 

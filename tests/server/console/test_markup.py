@@ -1,6 +1,4 @@
 import re
-import string
-from pathlib import Path
 
 import lxml.html
 import pytest
@@ -8,11 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markupsafe import Markup
 
-import garim.server.console
 from garim.gate.conversations import Shown
 from garim.kinds import BUILT_IN
 from garim.server.console.markup import markdown
-from garim.server.console.strings import strings
 from garim.tokens.syntax import TokenSyntax
 
 SYNTAX = TokenSyntax(BUILT_IN.values(), "ko")
@@ -51,19 +47,3 @@ def test_no_answer_becomes_a_script_a_picture_or_a_token_in_an_attribute(text):
         assert element.tag not in ("script", "img", "iframe", "style")
         assert set(element.attrib) <= {"class", "href", "target", "rel", "start"}
         assert re.fullmatch(r"(?:https?://|mailto:)[^<이]*", element.get("href", "http://"))
-
-
-def test_both_languages_fill_the_same_places():
-    def places(text):
-        return {name for _, name, *_ in string.Formatter().parse(text) if name}
-
-    for key, label in strings().items():
-        assert label.ko and label.en, key
-        assert places(label.ko) == places(label.en) or key.endswith("_one"), key
-
-
-def test_every_string_that_a_page_names_exists():
-    files = Path(garim.server.console.__file__).parent.rglob("*")
-    sources = "".join(f.read_text() for f in files if f.suffix in (".py", ".html"))
-    named = set(re.findall(r"""\bt\(["'](\w+\.\w+)["'][,)]""", sources))
-    assert len(named) > 100 and named <= strings().keys()

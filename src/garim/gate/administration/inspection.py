@@ -9,8 +9,9 @@ from typing import IO
 
 from garim.errors import InputRefused, StoreError
 from garim.gate.administration import require_admin
+from garim.gate.administration.export import export_xlsx
+from garim.gate.administration.filters import parse_filter, references_of
 from garim.gate.caller import Caller
-from garim.gate.oversight import export_xlsx, parse_filter, references_of
 from garim.gate.people import everyone
 from garim.store import audit_search, audit_totals
 from garim.store.audit_rows import Row, split_subjects

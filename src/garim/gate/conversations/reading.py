@@ -34,7 +34,12 @@ class Shown(NamedTuple):
     parts: list[Part]
 
     @classmethod
-    def of(cls, text: str, syntax: TokenSyntax, part: Callable[[Mention, str], Part]) -> "Shown":
+    def of(
+        cls,
+        text: str,
+        syntax: TokenSyntax,
+        part: Callable[[Mention, str], Part] = lambda _, written: (written, "unknown"),
+    ) -> "Shown":
         parts: list[Part] = []
         end = 0
         for mention in syntax.find(text):

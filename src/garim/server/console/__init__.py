@@ -7,17 +7,18 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from garim.gate.gate import Gate
-from garim.server.console import account, admin, approvals, chat, login, sso
+from garim.server.console import account, approvals, audit, chat, login, playbooks, rules, sso
 from garim.server.console.rendering import static_files
-from garim.server.console.routing import HEADERS
+from garim.server.console.routing import HEADERS, guarded
 from garim.server.part import Part
 
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 def part(gate: Gate) -> Part:
-    areas = (login, sso, account, chat, approvals, admin)
-    return Part([Route("/static/{name}", _static), *(r for a in areas for r in a.routes(gate))])
+    areas = (login, sso, account, chat, approvals, playbooks, rules, audit)
+    pages = (guarded(gate, page) for area in areas for page in area.PAGES)
+    return Part([Route("/static/{name}", _static), *pages])
 
 
 async def _static(request: Request) -> Response:

@@ -1,7 +1,6 @@
 """One's own account, and the administrator's list of people."""
 
 from starlette.responses import Response
-from starlette.routing import Route
 
 from garim.errors import AccessDenied
 from garim.gate.accounts import (
@@ -12,27 +11,13 @@ from garim.gate.accounts import (
     welcome_link,
 )
 from garim.gate.api_keys import new_key, revoke_key
-from garim.gate.gate import Gate
 from garim.gate.people import everyone
 from garim.kinds import VALUE
 from garim.policy.rights import Identity, is_admin, revealed
 from garim.server.console.login import password_problem
-from garim.server.console.routing import page
+from garim.server.console.routing import Page
 from garim.server.console.visit import Visit
 from garim.store import api_keys
-
-
-def routes(gate: Gate) -> list[Route]:
-    return [
-        page(gate, "GET /account", show_account, who="user"),
-        page(gate, "POST /account/password", change_password, who="user"),
-        page(gate, "POST /account/keys", make_key, who="user"),
-        page(gate, "POST /account/keys/revoke", revoke_own_key, who="user"),
-        page(gate, "GET /people", show_people, who="admin"),
-        page(gate, "POST /people/invite", invite, who="admin"),
-        page(gate, "POST /people/logout", end_logins, who="admin"),
-        page(gate, "POST /people/keys/revoke", revoke_any_key, who="admin"),
-    ]
 
 
 def show_account(
@@ -109,3 +94,15 @@ def revoke_any_key(visit: Visit) -> Response:
 def _kinds(visit: Visit, person: Identity) -> list[str]:
     rights = revealed(visit.gate.policy, person) - {VALUE.name}
     return [visit.kind(name) for name in visit.gate.policy.kinds if name in rights]
+
+
+PAGES = [
+    Page("GET /account", show_account, "user"),
+    Page("POST /account/password", change_password, "user"),
+    Page("POST /account/keys", make_key, "user"),
+    Page("POST /account/keys/revoke", revoke_own_key, "user"),
+    Page("GET /people", show_people, "admin"),
+    Page("POST /people/invite", invite, "admin"),
+    Page("POST /people/logout", end_logins, "admin"),
+    Page("POST /people/keys/revoke", revoke_any_key, "admin"),
+]

@@ -2,28 +2,16 @@
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
-from starlette.routing import Route
 
 from garim.errors import ApprovalError
 from garim.gate.conversations.dialogue import follow_decision, is_chat
-from garim.gate.gate import Gate
 from garim.gate.people import everyone
 from garim.gate.tools import Approval, Approvals
-from garim.server.console.routing import page
+from garim.server.console.routing import Page
 from garim.server.console.visit import Visit
 
 _DECIDED = ("approved", "sending", "sent", "failed", "unknown", "rejected", "expired")
 _WITH_CONTENT = ("pending", "approved")
-
-
-def routes(gate: Gate) -> list[Route]:
-    return [
-        page(gate, "GET /approvals", show_inbox, who="user"),
-        page(gate, "GET /approvals/{id}", show, who="user"),
-        page(gate, "POST /approvals/{id}/approve", approve, who="user"),
-        page(gate, "POST /approvals/{id}/reject", reject, who="user"),
-        page(gate, "POST /approvals/{id}/files/{number:int}", download, who="user"),
-    ]
 
 
 def show_inbox(visit: Visit) -> Response:
@@ -71,3 +59,12 @@ def _approval(visit: Visit) -> Approval:
         return Approvals(visit.caller).get(visit.request.path_params["id"])
     except ApprovalError:
         raise HTTPException(404) from None
+
+
+PAGES = [
+    Page("GET /approvals", show_inbox, "user"),
+    Page("GET /approvals/{id}", show, "user"),
+    Page("POST /approvals/{id}/approve", approve, "user"),
+    Page("POST /approvals/{id}/reject", reject, "user"),
+    Page("POST /approvals/{id}/files/{number:int}", download, "user"),
+]

@@ -1,43 +1,22 @@
 """The assistant's pages."""
 
-from collections.abc import Callable
 from functools import partial
 
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
 
 from garim.assistant import SCRIPTED_MODEL
 from garim.gate.conversations import Dialogue, Offer, Reading, listed, offers
 from garim.gate.conversations.dialogue import Upload
-from garim.gate.gate import Gate
 from garim.gate.people import everyone
 from garim.server.console.answering import Answering
-from garim.server.console.routing import page
+from garim.server.console.routing import Page
 from garim.server.console.transcript import entries
 from garim.server.console.visit import Visit
 
 _RECENT = 12
 _LISTED = 500
-
-
-def routes(gate: Gate) -> list[Route]:
-    handlers: dict[str, Callable[[Visit], Response]] = {
-        "GET /": lambda visit: visit.redirect("/chat"),
-        "GET /chat": show_start,
-        "POST /chat": start,
-        "GET /chat/all": show_all,
-        "GET /chat/{id}": partial(show, as_model=False),
-        "GET /chat/{id}/model": partial(show, as_model=True),
-        "POST /chat/{id}": go_on,
-        "POST /chat/{id}/reveal": reveal,
-        "POST /chat/{id}/files/{number:int}": download,
-        "POST /chat/{id}/send": send_approved,
-        "POST /chat/{id}/share": share,
-        "POST /chat/{id}/delete": delete,
-    }
-    return [page(gate, route, handler, who="user") for route, handler in handlers.items()]
 
 
 def show_start(visit: Visit) -> Response:
@@ -127,3 +106,19 @@ def _render(visit: Visit, template: str, offer: Offer | None, **context: object)
     scripted = bool(offer and offer.route and offer.route.provider_name == SCRIPTED_MODEL)
     recent = listed(visit.caller, _RECENT)
     return visit.render(template, 200, offer=offer, scripted=scripted, recent=recent, **context)
+
+
+PAGES = [
+    Page("GET /", lambda visit: visit.redirect("/chat"), "user"),
+    Page("GET /chat", show_start, "user"),
+    Page("POST /chat", start, "user"),
+    Page("GET /chat/all", show_all, "user"),
+    Page("GET /chat/{id}", partial(show, as_model=False), "user"),
+    Page("GET /chat/{id}/model", partial(show, as_model=True), "user"),
+    Page("POST /chat/{id}", go_on, "user"),
+    Page("POST /chat/{id}/reveal", reveal, "user"),
+    Page("POST /chat/{id}/files/{number:int}", download, "user"),
+    Page("POST /chat/{id}/send", send_approved, "user"),
+    Page("POST /chat/{id}/share", share, "user"),
+    Page("POST /chat/{id}/delete", delete, "user"),
+]

@@ -1,7 +1,6 @@
 """Logging in and out, and the one-time link."""
 
 from starlette.responses import Response
-from starlette.routing import Route
 
 from garim.errors import AccessDenied
 from garim.gate.accounts import (
@@ -13,19 +12,8 @@ from garim.gate.accounts import (
     welcome_link,
 )
 from garim.gate.gate import Gate
-from garim.server.console.routing import page
+from garim.server.console.routing import Page
 from garim.server.console.visit import Visit
-
-
-def routes(gate: Gate) -> list[Route]:
-    return [
-        page(gate, "GET /login", show_login, who="anyone"),
-        page(gate, "POST /login", log_in, who="anyone"),
-        page(gate, "POST /logout", log_out, who="user"),
-        page(gate, "GET /welcome/{secret}", show_welcome, who="anyone"),
-        page(gate, "POST /welcome/{secret}", accept, who="anyone"),
-        page(gate, "POST /language", choose_language, who="anyone"),
-    ]
 
 
 def first_link(gate: Gate, url: str) -> str | None:
@@ -93,3 +81,13 @@ def password_problem(visit: Visit, error: AccessDenied | WeakPassword) -> tuple[
 def _login_page(visit: Visit, back: str, status: int = 200, problem: str | None = None) -> Response:
     settings = visit.gate.policy.console
     return visit.render("login.html", status, back=back, problem=problem, settings=settings)
+
+
+PAGES = [
+    Page("GET /login", show_login, "anyone"),
+    Page("POST /login", log_in, "anyone"),
+    Page("POST /logout", log_out, "user"),
+    Page("GET /welcome/{secret}", show_welcome, "anyone"),
+    Page("POST /welcome/{secret}", accept, "anyone"),
+    Page("POST /language", choose_language, "anyone"),
+]

@@ -10,6 +10,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from garim.gate.conversations.reading import Lock, Shown
+from garim.tokens.syntax import TokenSyntax
 
 Chip = Callable[[str, Lock], Markup]
 
@@ -22,6 +23,15 @@ _KEPT_ATTRIBUTES = ("href", "start")
 
 def plain(shown: Shown, chip: Chip) -> Markup:
     return Markup().join(escape(p) if isinstance(p, str) else chip(*p) for p in shown.parts)
+
+
+def token_chip(token: str, _: Lock = "unknown") -> Markup:
+    """Pick a token out, where it cannot be opened."""
+    return Markup('<span class="token">{}</span>').format(token)
+
+
+def marked(syntax: TokenSyntax, text: str) -> Markup:
+    return plain(Shown.of(text, syntax), token_chip)
 
 
 def markdown(shown: Shown, chip: Chip) -> Markup:

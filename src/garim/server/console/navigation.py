@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from garim.gate.caller import Caller
+from garim.gate.playbooks import Playbooks
 from garim.gate.tools import Approvals
-from garim.server.console.admin import unread
-from garim.server.console.visit import Visit
 
 
 class Entry(NamedTuple):
@@ -15,12 +15,12 @@ class Entry(NamedTuple):
     admin: bool = False
 
 
-def navigation(visit: Visit) -> list[Entry]:
+def navigation(caller: Caller, admin: bool) -> list[Entry]:
     entries = [
         Entry("chat"),
-        Entry("approvals", sum(held.may_decide for held in Approvals(visit.caller).list())),
+        Entry("approvals", sum(held.may_decide for held in Approvals(caller).list())),
         Entry("playbooks"),
-        Entry("notifications", unread(visit.caller)),
+        Entry("notifications", Playbooks(caller).unread()),
         *(Entry(name, admin=True) for name in ("rules", "audit", "people")),
     ]
-    return [entry for entry in entries if visit.admin or not entry.admin]
+    return [entry for entry in entries if admin or not entry.admin]

@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-_FOLDERS = (Path(__file__).parent, Path(__file__).parent / "admin")
+_HERE = Path(__file__).parent
 _INVISIBLE = re.compile(
     r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f"
     r"\u202a-\u202e\u2060-\u206f\u3164\ud800-\udfff\ufe00-\ufe0e\ufeff\uffa0\U000e0000-\U000e01ef]"
@@ -19,7 +19,7 @@ _INVISIBLE = re.compile(
 @cache
 def static_files() -> dict[str, bytes]:
     """Return every stylesheet, script and picture by its file name."""
-    return {file.name: file.read_bytes() for f in _FOLDERS for file in f.glob("static/*.*")}
+    return {file.name: file.read_bytes() for file in _HERE.glob("static/*.*")}
 
 
 @cache
@@ -57,7 +57,7 @@ def icon(name: str) -> Markup:
 @cache
 def templates() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader([folder / "templates" for folder in _FOLDERS]),
+        loader=FileSystemLoader(_HERE / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

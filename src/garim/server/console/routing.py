@@ -3,7 +3,7 @@
 import hmac
 import inspect
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import urlencode
 
 from anyio import to_thread
@@ -38,19 +38,26 @@ _MAX_FORM_BYTES = 2**16
 _MAX_FIELDS = 20_000
 
 
-def page(gate: Gate, route: str, handler: Handler, *, who: Who) -> Route:
-    """Serve `route`, such as `"POST /rules/{name}"`. A plain handler runs in a worker thread.
+class Page(NamedTuple):
+    """`route` is such as `"POST /rules/tools"`. A plain `handler` runs in a worker thread.
 
-    Raise `HTTPException(404)` for what is not there. A `GarimError` becomes an error page.
+    It raises `HTTPException(404)` for what is not there. A `GarimError` becomes an error page.
     """
-    method, path = route.split()
+
+    route: str
+    handler: Handler
+    who: Who
+
+
+def guarded(gate: Gate, page: Page) -> Route:
+    method, path = page.route.split()
 
     async def endpoint(request: Request) -> Response:
         visit = Visit(gate, request)
         try:
-            response = await _guarded(visit, handler, who)
+            response = await _answer(visit, page.handler, page.who)
         except (GarimError, HTTPException) as error:
-            response = await to_thread.run_sync(refusal, visit, error)
+            response = await to_thread.run_sync(_refusal, visit, error)
         finally:
             await visit.form.close()
         if visit.secret != visit.cookie("login"):
@@ -58,10 +65,10 @@ def page(gate: Gate, route: str, handler: Handler, *, who: Who) -> Route:
         response.headers.update(HEADERS)
         return response
 
-    return Route(path, endpoint, methods=[method], name=route)
+    return Route(path, endpoint, methods=[method], name=page.route)
 
 
-def refusal(visit: Visit, error: GarimError | HTTPException) -> Response:
+def _refusal(visit: Visit, error: GarimError | HTTPException) -> Response:
     """Answer with the error page, or with JSON to a script."""
     if isinstance(error, HTTPException | NoSuchConversation):
         status, detail = getattr(error, "status_code", 404), ""
@@ -74,7 +81,7 @@ def refusal(visit: Visit, error: GarimError | HTTPException) -> Response:
     return visit.render("error.html", status, title=title, detail=detail)
 
 
-async def _guarded(visit: Visit, handler: Handler, who: Who) -> Response:
+async def _answer(visit: Visit, handler: Handler, who: Who) -> Response:
     request = visit.request
     reading = request.method in ("GET", "HEAD")
     if visit.cookie("login"):

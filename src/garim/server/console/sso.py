@@ -7,22 +7,13 @@ from urllib.parse import quote, unquote
 from anyio import to_thread
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
-from starlette.routing import Route
 
 from garim.errors import AccessDenied
-from garim.gate.gate import Gate
-from garim.server.console.routing import page
+from garim.server.console.routing import Page
 from garim.server.console.visit import Visit
 from garim.server.oidc import Attempt, provider_of
 
 _ATTEMPT_SECONDS = 600
-
-
-def routes(gate: Gate) -> list[Route]:
-    return [
-        page(gate, "GET /login/oidc", leave, who="anyone"),
-        page(gate, "GET /login/oidc/callback", come_back, who="anyone"),
-    ]
 
 
 async def leave(visit: Visit) -> Response:
@@ -60,3 +51,9 @@ def _attempt(visit: Visit, seed: str) -> Attempt:
 
 def _callback(visit: Visit) -> str:
     return f"{visit.origin}/login/oidc/callback"
+
+
+PAGES = [
+    Page("GET /login/oidc", leave, "anyone"),
+    Page("GET /login/oidc/callback", come_back, "anyone"),
+]

@@ -18,7 +18,7 @@ def strings() -> dict[str, Label]:
     """Return every string by its `area.key`."""
     return {
         f"{file.stem}.{key}": Label(*pair)
-        for file in Path(__file__).parent.glob("**/strings/*.toml")
+        for file in Path(__file__).parent.glob("strings/*.toml")
         for key, pair in tomllib.loads(file.read_text(encoding="utf-8")).items()
     }
 

@@ -9,7 +9,7 @@ from garim.errors import ApprovalError
 from garim.gate.conversations.reading import Lock, Reading, Shown
 from garim.gate.conversations.turns import Turn, undecided
 from garim.gate.tools import Approvals
-from garim.server.console.markup import markdown, plain
+from garim.server.console.markup import markdown, plain, token_chip
 from garim.server.console.strings import strings
 from garim.server.console.visit import Visit
 
@@ -26,8 +26,7 @@ def chip(visit: Visit, token: str, lock: Lock) -> Markup:
 
 def draft(visit: Visit, text: str) -> Markup:
     """Render an answer that is still arriving. Its tokens open once it is complete."""
-    shown = Shown.of(text, visit.gate.screens.syntax, lambda mention, written: (written, "unknown"))
-    return markdown(shown, lambda token, _: Markup('<span class="token">{}</span>').format(token))
+    return markdown(Shown.of(text, visit.gate.screens.syntax), token_chip)
 
 
 def step_name(visit: Visit, tool: str) -> str:

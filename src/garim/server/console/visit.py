@@ -18,6 +18,7 @@ from garim.gate.caller import Caller
 from garim.gate.gate import Gate
 from garim.policy.rights import is_admin
 from garim.server.auth import client_address
+from garim.server.console.navigation import navigation
 from garim.server.console.rendering import templates
 from garim.server.console.strings import Language, strings, translate
 
@@ -116,13 +117,11 @@ class Visit:
 
     def render(self, template: str, /, status: int = 200, **context: object) -> Response:
         """Answer with a page that extends `base.html`."""
-        from garim.server.console.navigation import navigation
-
         notice = self.cookie("notice") or ""
         known = notice.endswith("_done") and notice in strings()
         page = self.html(
             template,
-            navigation=navigation(self) if self.login and status < 500 else [],
+            navigation=navigation(self.login, self.admin) if self.login and status < 500 else [],
             notice=self.t(notice) if known else None,
             **context,
         )

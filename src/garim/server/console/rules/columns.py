@@ -16,8 +16,8 @@ from garim.gate.administration.rulebook import Change, version
 from garim.kinds import PERSONAL
 from garim.policy.parse import parse_rules
 from garim.policy.rules import Coarse, Mode, Rule, UnknownColumnAction, Use
-from garim.server.console.admin.rules import address, render, saved
-from garim.server.console.admin.tokens import marked
+from garim.server.console.markup import marked
+from garim.server.console.rules.frame import address, render, saved
 from garim.server.console.visit import Visit
 
 _KEYS = ("connection", "template", "playbook", "step")

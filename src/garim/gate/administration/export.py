@@ -1,23 +1,13 @@
-"""Questions put to the audit, and its export."""
+"""The audit as an Excel workbook."""
 
-import re
-from collections.abc import Collection, Iterable, Mapping
-from datetime import datetime, timedelta
+from collections.abc import Iterable
+from datetime import datetime
 from typing import IO
 
 import orjson
 
-from garim.detect.canonical import canonical
-from garim.errors import InputRefused
-from garim.gate.gate import Gate
-from garim.kinds import HASH
 from garim.paths import ACTIONS, PATHS
-from garim.policy.fields import did_you_mean
 from garim.store.audit_rows import Row
-from garim.store.audit_search import Filter
-from garim.tokens.hashes import read_hash
-
-FILTERS = ("since", "until", "user", "path", "action", "kind", "customer")
 
 _SHEET_ROWS = 1_048_575
 _CELL_CHARACTERS = 32_767
@@ -28,37 +18,6 @@ _HEADINGS = {
     "Values concerned,Columns,SQL,Other",
 }
 _WIDTHS = (8, 20, 14, 10, 12, 12, 14, 10, 16, 14, 12, 12, 28, 10, 60, 60, 40)
-
-
-def references_of(gate: Gate, value: str) -> tuple[bytes, ...]:
-    """Return the keyed references that a value has under each kind. A hash stands for itself."""
-    value = value.strip()
-    if reference := read_hash(value):
-        return (reference,)
-    kinds = (*sorted(gate.screens.kinds), HASH)
-    return tuple(gate.store.vault.references(k, [canonical(k, value)])[0] for k in kinds)
-
-
-def parse_filter(gate: Gate, given: Mapping[str, str | None]) -> Filter:
-    """Read filters as people type them. A blank one is not set; an unknown one is an error.
-
-    Times are local unless they say otherwise, and a date as `until` includes that day.
-    """
-    for name in given:
-        _require("filter", name, FILTERS)
-    text = {name: value.strip() for name, value in given.items() if value and value.strip()}
-    for name, known in (("path", PATHS), ("action", ACTIONS), ("kind", {*gate.policy.kinds, HASH})):
-        if name in text:
-            _require(name, text[name], known)
-    return Filter(
-        since=_time("since", text["since"]) if "since" in text else None,
-        until=_time("until", text["until"]) if "until" in text else None,
-        user=text.get("user"),
-        path=text.get("path"),
-        action=text.get("action"),
-        kind=text.get("kind"),
-        subjects=references_of(gate, text["customer"]) if "customer" in text else None,
-    )
 
 
 def export_xlsx(rows: Iterable[Row], target: IO[bytes], language: str) -> int:
@@ -113,19 +72,3 @@ def _cells(row: Row, language: str) -> list[object]:
         row.subject_count,
         *(text[:_CELL_CHARACTERS] for text in texts),
     ]
-
-
-def _require(what: str, name: str, known: Collection[str]) -> None:
-    if name not in known:
-        mend = did_you_mean(name, known) or f"; use one of {', '.join(sorted(known))}"
-        raise InputRefused(f"unknown {what}{mend}")
-
-
-def _time(name: str, text: str) -> datetime:
-    try:
-        at = datetime.fromisoformat(text)
-        whole_day = name == "until" and re.fullmatch(r"[\d-]{8,10}", text)
-        return (at + timedelta(days=bool(whole_day))).astimezone()
-    except (ValueError, OverflowError):
-        pass
-    raise InputRefused(f"{name} is not a date; write 2027-01-31 or 2027-01-31T09:00")

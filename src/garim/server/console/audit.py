@@ -13,10 +13,11 @@ from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, Response, StreamingResponse
 
 from garim.errors import InputRefused
+from garim.gate.administration.filters import FILTERS
 from garim.gate.administration.inspection import Inspection
-from garim.gate.oversight import FILTERS
 from garim.kinds import HASH
 from garim.paths import ACTIONS, PATHS
+from garim.server.console.routing import Page
 from garim.server.console.strings import strings
 from garim.server.console.visit import Visit
 from garim.store.audit_search import END, Filter
@@ -160,3 +161,12 @@ def _chart(totals: Mapping[tuple[str, str, str], int], wanted: Filter) -> Chart:
             start += 100 * count / longest
         bars.append((path, each.total(), segments))
     return Chart(kinds, bars)
+
+
+PAGES = [
+    Page("GET /audit", show, "admin"),
+    Page("GET /audit/rows/{seq:int}", show_row, "admin"),
+    Page("POST /audit/filter", apply_filter, "admin"),
+    Page("POST /audit/export", export, "admin"),
+    Page("POST /audit/verify", verify, "admin"),
+]

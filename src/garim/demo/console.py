@@ -6,15 +6,13 @@ import sys
 from email.message import EmailMessage
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
-
-from ruamel.yaml import YAML
 
 from garim.assistant import SCRIPTED_MODEL
-from garim.assistant.demo.provider import ScriptedProvider
+from garim.demo.provider import ScriptedProvider
 from garim.errors import PolicyError
 from garim.gate.accounts import Accounts
 from garim.gate.gate import Gate
+from garim.policy.editing import edited
 
 
 def prepare(gate: Gate) -> None:
@@ -36,25 +34,14 @@ def prepare(gate: Gate) -> None:
 def furnish(gate: Gate) -> None:
     """Add the model, the assistants and the mail tool to the demo's own copy of the policy."""
     assert gate.file
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 100
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    policy = yaml.load(gate.file)
     provider = gate.resource(ScriptedProvider, ScriptedProvider)
-    policy["models"] = {"demo": {"base_url": provider.url, "model": SCRIPTED_MODEL}}
-    _merge(policy, yaml.load(files(__name__).joinpath("console.yaml").read_bytes()))
-    yaml.dump(policy, gate.file)
+    added = files(__package__).joinpath("console.yaml").read_text("utf-8")
+    model = {"base_url": provider.url, "model": SCRIPTED_MODEL}
+    policy = edited(f"{gate.policy_text}{added}", ("models", "demo"), model)
+    gate.file.write_text(policy, "utf-8")
     if not gate.reload():
         raise PolicyError(str(gate.policy_problem))
     _add_mail(gate, gate.file.with_name("outbox"))
-
-
-def _merge(into: dict[str, Any], more: dict[str, Any]) -> None:
-    for key, value in more.items():
-        if isinstance(into.get(key), dict):
-            _merge(into[key], value)
-        else:
-            into[key] = value
 
 
 def _add_mail(gate: Gate, outbox: Path) -> None:

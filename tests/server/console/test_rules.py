@@ -14,7 +14,7 @@ from tests.insurer import events, leaked
 
 CRM = "/rules/columns?connection=crm"
 PHONE = {"match": "customer.phone", "mode": "full"}
-OFFICE = Path(__file__).parents[3] / "connectors" / "office.py"
+OFFICE = Path(__file__).parents[2] / "connectors" / "office.py"
 
 
 @pytest.fixture

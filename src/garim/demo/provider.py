@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from garim.assistant import SCRIPTED_MODEL
-from garim.assistant.demo.script import Call, next_turn
+from garim.demo.script import Call, next_turn
 
 _PIECE = 12
 _SECONDS_A_PIECE = 0.012

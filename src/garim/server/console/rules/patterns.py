@@ -11,8 +11,8 @@ from garim.errors import GarimError, InputRefused
 from garim.gate.administration.layers import places
 from garim.gate.administration.preview import with_pattern
 from garim.gate.administration.rulebook import Change, version
-from garim.server.console.admin.rules import render, saved
-from garim.server.console.admin.tokens import marked
+from garim.server.console.markup import marked
+from garim.server.console.rules.frame import render, saved
 from garim.server.console.visit import Visit
 
 _SECTION = ("patterns",)

@@ -8,7 +8,7 @@ from garim.errors import InputRefused
 from garim.gate.administration.approving import connector_tools
 from garim.gate.administration.rulebook import Change, version
 from garim.kinds import PERSONAL
-from garim.server.console.admin.rules import render, saved
+from garim.server.console.rules.frame import render, saved
 from garim.server.console.visit import Visit
 
 _SECTION = ("tools",)

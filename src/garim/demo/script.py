@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Generator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
-Json = dict[str, Any]
+from garim.formats.json_values import Json
 
 
 class Call(NamedTuple):

@@ -7,7 +7,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from garim.gate.playbooks import Playbooks
-from garim.server.console.admin.tokens import marked
+from garim.server.console.markup import marked
+from garim.server.console.routing import Page
 from garim.server.console.visit import Visit
 from garim.store.runs.rows import Run
 
@@ -71,3 +72,13 @@ def _run(visit: Visit, id: str) -> Run:
     if run is None:
         raise HTTPException(404)
     return run
+
+
+PAGES = [
+    Page("GET /playbooks", overview, "user"),
+    Page("POST /playbooks/start", start, "user"),
+    Page("GET /playbooks/runs/{id}", show_run, "user"),
+    Page("POST /playbooks/runs/{id}/download", download, "user"),
+    Page("GET /notifications", notifications, "user"),
+    Page("POST /notifications/read", mark_read, "user"),
+]

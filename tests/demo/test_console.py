@@ -4,7 +4,7 @@ import json
 import re
 
 import garim
-from garim.assistant.demo import prepare
+from garim.demo.console import prepare
 from garim.demo.data import create_demo
 
 
@@ -26,11 +26,20 @@ def test_the_demo_logs_in_answers_its_own_examples_and_mails(
             pages.append(
                 html.unescape(mina.get(json.loads(answer.text.split("\n")[0])["url"]).text)
             )
-    wanted = ["<table>", ".xlsx", "/approvals/", "takes in the most", "등급: "]
-    assert [word in page for word, page in zip(wanted, pages, strict=True)] == [True] * 5
+    wanted = [
+        "갱신되는",
+        "renews on",
+        ".xlsx",
+        "the most",
+        "/approvals/",
+        "ready",
+        "등급: ",
+        "grade",
+    ]
+    assert [word in page for word, page in zip(wanted, pages, strict=True)] == [True] * 8
     assert not re.search("실행되지 않음|마치지 못했습니다", "".join(pages))
 
-    mina.submit(re.search(r"/approvals/\w+", pages[2])[0] + "/approve")
+    mina.submit(re.search(r"/approvals/\w+", pages[4])[0] + "/approve")
     [file] = (tmp_path / "outbox").iterdir()
     mail = email.message_from_bytes(file.read_bytes(), policy=email.policy.default)
     assert re.fullmatch(r"customer\d+@example.com", mail["to"])
