@@ -98,6 +98,8 @@ SAMPLES = {
         create_agent("openai:m").invoke({"messages": prompt.to_openai()})
         create_agent("openai:m", [look_up]).invoke({"messages": prompt.to_openai()}) #!
         gate.guard(ChatOpenAI()).invoke(raw)
+        gate.guard_input(create_agent("openai:m", middleware=[gate])).invoke({"messages": raw})
+        gate.guard_input(create_agent("openai:m", [look_up])).invoke({"messages": raw}) #!
     """,
     "plain http": """
         import requests

@@ -4,6 +4,7 @@ import ast
 import asyncio
 import base64
 import sqlite3
+from dataclasses import make_dataclass
 
 import pytest
 from langchain.agents import create_agent
@@ -13,6 +14,7 @@ from langchain.agents.middleware import (
     TodoListMiddleware,
     dynamic_prompt,
 )
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
@@ -72,10 +74,9 @@ def chat(provider):
 @pytest.fixture
 def agent(chat, session):
     def made(*tools, model=None, before=(), after=(), local=(), **options):
-        middleware = [*before, GarimMiddleware(session, local=local), *after]
-        return create_agent(
-            model or chat(), tools, middleware=middleware, checkpointer=InMemorySaver(), **options
-        )
+        guard = GarimMiddleware(session, local=local)
+        options |= {"middleware": [*before, guard, *after], "checkpointer": InMemorySaver()}
+        return guard.guard_input(create_agent(model or chat(), tools, **options))
 
     return made
 
@@ -119,6 +120,59 @@ def test_the_model_sees_tokens_and_the_tool_sees_values(agent, provider, session
     assert session.release(state["messages"][-1].text) == f"{OTHER}로 연락하세요"
     first, second = (request.json["messages"] for request in provider.requests)
     assert second[: len(first)] == first
+
+
+class Traces(BaseCallbackHandler):
+    def __init__(self):
+        self.inputs = []
+
+    def on_chain_start(self, serialized, inputs, **_):
+        self.inputs.append(inputs)
+
+
+def saved(agent):
+    saver = agent.checkpointer
+    return str([*saver.list(None), saver.blobs, saver.writes])
+
+
+@pytest.mark.filterwarnings("ignore:.*(beta|experimental|deprecated)")
+def test_no_checkpoint_or_trace_holds_typed_text_by_any_way_in(agent, provider):
+    traces = Traces()
+    made, said = agent().with_config(callbacks=[traces]), {"messages": [("user", PHONE)]}
+
+    async def asynchronously():
+        await made.ainvoke(said, THREAD)
+        [_ async for _ in made.astream_events(said, THREAD, version="v2")]
+        await made.aupdate_state(THREAD, said)
+
+    made.invoke({"messages": PHONE}, THREAD), made.batch([said], THREAD)
+    list(made.stream_events(said, THREAD, version="v3"))
+    made.update_state(THREAD, {"messages": HumanMessage(PHONE)})
+    made.invoke(Command(update=said), THREAD)
+    LOOP.run(asynchronously())
+    messages = made.get_state(THREAD).values["messages"]
+    assert [message.text for message in messages if message.type == "human"] == [TOKEN] * 8
+    assert TOKEN in str(traces.inputs)
+    assert PHONE not in saved(made) + str(traces.inputs) + provider.everything
+
+
+@both_ways
+def test_a_checkpointer_with_unguarded_input_is_refused_at_once(chat, session, provider, way):
+    bare = create_agent(chat(), middleware=[GarimMiddleware(session)], checkpointer=InMemorySaver())
+    with pytest.raises(garim.InputRefused, match="guard_input"):
+        run(bare, "안녕", way)
+    assert provider.requests == []
+
+
+def test_guarded_input_finds_the_user_in_a_typed_context(gate, chat):
+    login = make_dataclass("Login", ["user"])
+    guard = GarimMiddleware(lambda context: gate.session(context.user, "c1"))
+    options = {"middleware": [guard], "checkpointer": InMemorySaver(), "context_schema": login}
+    shared = guard.guard_input(create_agent(chat(), **options))
+    assert run(shared, PHONE, context={"user": "joon"})["messages"][-1].text == TOKEN
+    with pytest.raises(garim.InputRefused, match="no context"):
+        shared.update_state(THREAD, {"messages": PHONE})
+    assert PHONE not in saved(shared)
 
 
 @pytest.mark.parametrize("side", ["before", "after"])

@@ -77,6 +77,8 @@ class Call:
             self._note("a model's API", body or self.arguments[1:], NOTHING)
         if (handed := self._handed_on(path)) is not None:
             return handed
+        if libraries.GUARDED_INPUT.fullmatch(path):  # It says nothing for the agent's tools.
+            return self.data
         if libraries.GUARDED_MODEL.fullmatch(path):
             return one(Ref(LANGCHAIN_RUNNABLE, guarded=True))
         if libraries.LANGCHAIN_PACKAGE.match(path) and (runnable := self._runnable(path)):

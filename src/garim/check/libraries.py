@@ -106,6 +106,7 @@ HTTP_SEND = re.compile(r"\.(?:post|request|stream|Request)$")
 AGENT = re.compile(LANGCHAIN_PACKAGE.pattern + r"(?:\w+\.)*create_\w*agent")
 MIDDLEWARE = re.compile(r"garim\.GarimMiddleware\(\)")
 GUARDED_MODEL = re.compile(r"garim\.GarimMiddleware\(\)\.guard")
+GUARDED_INPUT = re.compile(r"garim\.GarimMiddleware\(\)\.guard_input")
 CARRIES_ITS_ARGUMENTS = re.compile(
     r"builtins\.(?:str|list|tuple|dict|sorted|reversed)|(?:json|orjson)\.dumps|copy\.(?:deep)?copy"
     r"|textwrap\.dedent|(?:google\.\w+|vertexai)\.(?:\w+\.)*(?:\w*Content|Part|\w+Config)(?:\.\w+)?"

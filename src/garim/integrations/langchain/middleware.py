@@ -16,6 +16,11 @@ from langchain_core.messages import SystemMessage
 from garim.errors import InputRefused
 from garim.formats.providers.chat import appended
 from garim.gate.frameworks import Transcript
+from garim.integrations.langchain.graphs import (
+    Graph,
+    refuse_unguarded_checkpoints,
+    with_masked_input,
+)
 from garim.integrations.langchain.messages import masked
 from garim.integrations.langchain.models import Chat, guarded
 from garim.integrations.langchain.sessions import Sessions, session_of
@@ -42,8 +47,13 @@ class GarimMiddleware(AgentMiddleware[Any, Any, Any]):
         """Return a copy of a chat model that masks its input, for use outside the agent's loop."""
         return guarded(model, self._sessions)
 
+    def guard_input(self, agent: Graph) -> Graph:
+        """Return a copy of an agent that masks its input before a checkpoint or a trace has it."""
+        return with_masked_input(agent, self._sessions)
+
     def before_agent(self, state: AgentState[Any], runtime: Any) -> Update:
         """Mask the input before any middleware, such as a summariser, can show it to a model."""
+        refuse_unguarded_checkpoints()
         before = state["messages"]
         after = masked(self._transcript(), before)
         changed = [new for old, new in zip(before, after, strict=True) if new is not old]

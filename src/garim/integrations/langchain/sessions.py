@@ -13,7 +13,12 @@ Sessions = Session | Callable[[Any], Session]
 
 
 def session_of(sessions: Sessions) -> Session:
-    session = sessions(get_runtime().context) if callable(sessions) else sessions
+    """Return the session of the run under way."""
+    return session_for(sessions, get_runtime().context if callable(sessions) else None)
+
+
+def session_for(sessions: Sessions, context: object) -> Session:
+    session = sessions(context) if callable(sessions) else sessions
     if not isinstance(session, Session):
         raise InputRefused(
             f"expected a Session, not {type(session).__name__}; get one from gate.session(...)"
