@@ -13,6 +13,7 @@ from garim.gate.exit import Exit
 from garim.gate.models.call import refusal_audited
 from garim.gate.models.memory import Memory
 from garim.gate.models.request import PATH, RequestEntrance
+from garim.gate.models.steps import alone
 from garim.gate.models.texts import checked
 from garim.gate.names_log import note_typed
 from garim.policy.models import Model, Route, UnknownModel, route
@@ -33,8 +34,7 @@ class Transcript:
 
     def __init__(self, caller: Caller) -> None:
         self._caller = caller
-        policy = caller.policy
-        detects = repr((policy.language, policy.patterns, policy.dictionaries))
+        detects = caller.gate.screens.fingerprint
         self._context = (caller.identity.id, caller.conversation or "", detects)
 
     def seal(self, message: object) -> str:
@@ -90,7 +90,7 @@ class Transcript:
     def _mask(self, places: Sequence[Place], chosen: Route, detail: Mapping[str, Any]) -> None:
         with refusal_audited(self._caller, PATH):
             memory = Memory(self._caller, chosen)
-            RequestEntrance(self._caller, chosen, memory).mask([], places, **detail)
+            alone(RequestEntrance(self._caller, chosen, memory).mask([], places, **detail))
 
 
 def _is_at(model: Model, address: str | None) -> bool:

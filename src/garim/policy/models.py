@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple
 from urllib.parse import urlsplit
 
@@ -28,6 +29,23 @@ def _http_url(url: str) -> str:
     return url
 
 
+class _Address(NamedTuple):
+    base: str
+    query: str
+    server: tuple[str | None, int]
+
+
+@lru_cache(maxsize=256)
+def _address(api: Api, base_url: str | None) -> _Address:
+    base, mark, query = (base_url or _PUBLIC[api]).partition("?")
+    parts = urlsplit(base := base.rstrip("/"))
+    if not parts.path or (api == "anthropic" and not base.endswith("/v1")):
+        base += "/v1"
+    host = _LOOPBACK[0] if parts.hostname in _LOOPBACK else parts.hostname
+    port = parts.port or (443 if parts.scheme == "https" else 80)
+    return _Address(base, mark + query, (host, port))
+
+
 class Model(Section):
     """A model, or with no `model` every model at one address."""
 
@@ -44,8 +62,8 @@ class Model(Section):
     headers: dict[str, Expanded] = Field({}, repr=False)
     http_proxy: Expanded | None = Field(None, repr=False)
     """The organisation's outbound proxy, if the provider is reached through one."""
-    timeout_seconds: float = Field(600, gt=0)
-    """How long the provider may stay silent."""
+    timeout_seconds: float | None = Field(None, gt=0)
+    """How long the provider may stay silent. The default depends on the call."""
 
     @field_validator("api_key_env")
     @classmethod
@@ -56,18 +74,13 @@ class Model(Section):
 
     def url(self, path: str) -> str:
         """Return the address of `path`, reading `base_url` as the API's own SDK does."""
-        base, mark, query = (self.base_url or _PUBLIC[self.api]).partition("?")
-        base = base.rstrip("/")
-        if not urlsplit(base).path or (self.api == "anthropic" and not base.endswith("/v1")):
-            base += "/v1"
-        return f"{base}/{path}{mark}{query}"
+        address = _address(self.api, self.base_url)
+        return f"{address.base}/{path}{address.query}"
 
     @property
     def server(self) -> tuple[str | None, int]:
         """The host and port. Entries that share them may reach the same models."""
-        parts = urlsplit(self.url(""))
-        host = _LOOPBACK[0] if parts.hostname in _LOOPBACK else parts.hostname
-        return host, parts.port or (443 if parts.scheme == "https" else 80)
+        return _address(self.api, self.base_url).server
 
 
 class ProxySettings(Section):

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Mapping, Sequence
+from functools import lru_cache
 from types import TracebackType
 from typing import Self
 
@@ -10,12 +11,16 @@ import aiohttp
 import orjson
 
 from garim.errors import PolicyError
-from garim.formats.providers.events import EventReader, Json, ProviderError
+from garim.formats.json_values import Json
+from garim.formats.providers.events import EventReader, ProviderError
 from garim.formats.providers.turns import TURNS, Message, ToolCall, ToolSchema, Usage
 from garim.policy.models import Model, Route
 
 ANTHROPIC_VERSION = "2023-06-01"
 CONNECT_SECONDS = 10
+SILENT_SECONDS = 60
+SLOW_SECONDS = 300
+"""For a call in which the model works unheard: it writes its whole reply first, or reasons."""
 MAX_REPLY_BYTES = 256 * 2**20
 _FAILURES = (aiohttp.ClientError, TimeoutError)
 _MENDS = {
@@ -29,7 +34,8 @@ _MENDS = {
 class Upstream:
     """A provider's reply, still arriving. Closing it before its end cancels the call."""
 
-    def __init__(self, response: aiohttp.ClientResponse) -> None:
+    def __init__(self, response: aiohttp.ClientResponse, patience: float) -> None:
+        self._patience = patience
         self._response = response
         self._reader = EventReader()
         self.status = response.status
@@ -78,7 +84,7 @@ class Upstream:
         try:
             return await self._response.content.readany()
         except _FAILURES as error:
-            failure = _failure(error, "broke off its reply")
+            failure = _failure(error, "broke off its reply", self._patience)
         raise failure
 
 
@@ -102,24 +108,25 @@ class Providers:
         body: bytes | None,
         headers: Mapping[str, str] | None = None,
         method: str = "POST",
+        slow: bool = False,
     ) -> Upstream:
         """Make one call with the server's key. A redirect is not followed."""
+        patience = model.timeout_seconds or (SLOW_SECONDS if slow else SILENT_SECONDS)
         try:
-            return Upstream(
-                await self._http.request(
+            # The socket's own limit starts only once the provider has read the whole request.
+            async with asyncio.timeout(patience):
+                response = await self._http.request(
                     method,
                     model.url(path),
                     data=body,
                     headers=_headers(model, headers or {}),
                     allow_redirects=False,
                     proxy=model.http_proxy,
-                    timeout=aiohttp.ClientTimeout(
-                        sock_connect=CONNECT_SECONDS, sock_read=model.timeout_seconds
-                    ),
+                    timeout=_timeout(patience),
                 )
-            )
+            return Upstream(response, patience)
         except _FAILURES as error:
-            failure = _failure(error, "cannot be reached")
+            failure = _failure(error, "cannot be reached", patience)
         raise failure
 
     async def chat(
@@ -168,8 +175,17 @@ def _headers(model: Model, passed: Mapping[str, str]) -> dict[str, str]:
     return headers | {name.lower(): value for name, value in model.headers.items()}
 
 
-def _failure(error: Exception, what: str) -> ProviderError:
+@lru_cache(maxsize=64)
+def _timeout(patience: float) -> aiohttp.ClientTimeout:
+    return aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=patience)
+
+
+def _failure(error: Exception, what: str, patience: float) -> ProviderError:
     """Name the class of the failure alone: its text may quote what was received."""
-    if isinstance(error, TimeoutError):
-        return ProviderError("the model's provider did not answer in time", timed_out=True)
+    if isinstance(error, TimeoutError) and not isinstance(error, aiohttp.ConnectionTimeoutError):
+        return ProviderError(
+            f"the model's provider sent nothing for {patience:g} s, so the call was cancelled; "
+            "for a slow model, raise its timeout_seconds in the policy",
+            timed_out=True,
+        )
     return ProviderError(f"the model's provider {what} ({type(error).__name__})")

@@ -102,7 +102,7 @@ def test_failures_that_are_not_json_come_in_the_apis_format(start, provider, cha
     provider.raw(f"hello {EMAIL}".encode())
     provider.raw(b"", 307, {"location": f"{provider.url}/elsewhere"})
     provider.say([HANG])
-    for status, words in [(502, "bad gateway"), (502, "JSON"), (502, "redirect"), (504, "in time")]:
+    for status, words in [(502, "bad gateway"), (502, "JSON"), (502, "redirect"), (504, "0.2 s")]:
         with pytest.raises(SDK_ERRORS, match=words) as caught:
             chat.ask(proxy, "hi")
         assert caught.value.status_code == status and EMAIL not in str(caught.value)

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
-from garim.formats.providers.events import DONE, Json
+from garim.formats.json_values import Json
+from garim.formats.providers.events import DONE
 from garim.formats.providers.shapes import (
     Fields,
     Found,
@@ -21,7 +22,7 @@ from garim.formats.providers.shapes import (
     typed,
     unchecked,
 )
-from garim.formats.providers.streams import Carrier, EventStream
+from garim.formats.providers.streams import Carrier, Channel, EventStream
 
 FILE = Fields(
     file_data=inline_file,
@@ -102,7 +103,7 @@ EMBEDDINGS_REPLY = Fields(_HEAD, data=Fields("object", embedding=kept))
 
 _REPEATED = ("id", "type", "name", "format")
 _ENVELOPE = ("id", "object", "created", "model", "system_fingerprint", "service_tier")
-_BARE_CHUNK = frozenset([*_ENVELOPE, "choices", "obfuscation"])
+_BARE_CHUNK = frozenset([*_ENVELOPE, "choices"])
 
 
 def instruct(request: Json, instruction: str) -> None:
@@ -134,8 +135,13 @@ class ChatStream(EventStream):
         self._envelope: Json = {}
         self._unfinished: dict[int, Json] = {}
         """What is held for each choice that is still being written."""
+        self._last: tuple[Json, Channel] | None = None
+        """The last chunk without its text, if it said nothing else, and where that text went."""
 
     def _read(self, event: Json) -> None:
+        if self._goes_on(event):
+            return
+        self._last = None
         if event is DONE:
             for index in list(self._unfinished):
                 self._finish(index)
@@ -146,8 +152,6 @@ class ChatStream(EventStream):
             self._envelope = {key: event[key] for key in _ENVELOPE if key in event}
             REPLY([self._envelope], 0, self._found)
         choices = event.get("choices") or []
-        if len(choices) == 1 and event.keys() <= _BARE_CHUNK and self._more_content(choices[0]):
-            return
         more = not choices or _says_more(event, _BARE_CHUNK)
         pieces: list[tuple[tuple[int, str], str]] = []
         finished = []
@@ -167,17 +171,25 @@ class ChatStream(EventStream):
             for index in finished:
                 self._finish(index)
             self._whole(event, REPLY)
+        elif not more and len(pieces) == len(choices) == 1:
+            self._last = (event, pieces[0][0])
         waiting = self._open or any(self._unfinished.values())
         self.ended = (self.ended or bool(finished)) and not waiting
 
-    def _more_content(self, choice: Json) -> bool:
-        """Take a choice that only goes on with its answer, as nearly all do."""
-        channel, delta = (choice.pop("index", 0), "content"), choice.pop("delta", None) or {}
-        piece = delta.get("content") if len(delta) == 1 else None
-        if type(piece) is str and channel in self._open and not any(choice.values()):
+    def _goes_on(self, event: Json) -> bool:
+        """Take a chunk that differs from the last only in its piece of text, as nearly all do."""
+        event.pop("obfuscation", None)
+        if self._last is None or not event.get("choices"):
+            return False
+        blank, channel = self._last
+        delta, key = event["choices"][0].get("delta") or {}, channel[1]
+        if type(piece := delta.get(key)) is not str:
+            return False
+        delta[key] = ""
+        if event == blank:
             self._piece(channel, piece)
             return True
-        choice.update(index=channel[0], delta=delta)
+        delta[key] = piece
         return False
 
     def _empty(self, index: int, delta: Json, pieces: list[tuple[tuple[int, str], str]]) -> None:

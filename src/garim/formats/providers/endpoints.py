@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from garim.errors import InputRefused
+from garim.formats.json_values import Json
 from garim.formats.providers import chat, messages, responses
-from garim.formats.providers.events import Json
 from garim.formats.providers.places import Place
 from garim.formats.providers.shapes import Fields, Found, Shape
 from garim.formats.providers.streams import EventStream
@@ -169,6 +169,12 @@ def wants_json(request: Json) -> bool:
         isinstance(format, dict) and format.get("type") in ("json_schema", "json_object")
         for format in (*formats, request.get("response_format"), request.get("output_format"))
     )
+
+
+def is_slow(endpoint: Endpoint, request: Json) -> bool:
+    """Say whether the model may work for long with nothing to send."""
+    reasons = any(map(request.get, ("reasoning", "reasoning_effort", "thinking")))
+    return endpoint.stream is not None and (reasons or not request.get("stream"))
 
 
 _ERROR_TYPES = {

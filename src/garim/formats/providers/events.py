@@ -1,13 +1,11 @@
 """Server-sent events whose data is JSON."""
 
 import re
-from typing import Any
 
 import orjson
 
 from garim.errors import GarimError
-
-Json = dict[str, Any]
+from garim.formats.json_values import Json
 
 DONE: Json = {"type": "[DONE]"}
 """Stands for the line that ends a Chat Completions stream. Compare by identity."""
@@ -46,7 +44,15 @@ class EventReader:
             return []
         blocks = bytes(self._rest[:end]).split(b"\n\n")
         del self._rest[: end + 2]
-        return [event for event in map(_event, blocks) if event is not None]
+        events = []
+        for block in blocks:
+            try:  # Nearly every event ends in its only data line, and that is quick to read.
+                event = orjson.loads(block.partition(b"data:")[2] if block[:1] != b":" else b"")
+            except orjson.JSONDecodeError:
+                event = None
+            if type(event) is dict or (event := _event(block)) is not None:
+                events.append(event)
+        return events
 
 
 def json_object(data: bytes) -> Json | None:
@@ -68,11 +74,9 @@ def written(event: Json, named: bool) -> bytes:
 
 
 def _event(block: bytes) -> Json | None:
-    if block.startswith(b"data:") and (event := json_object(block[5:])) is not None:
-        return event
     data = b"\n".join([line[5:] for line in block.split(b"\n") if line.startswith(b"data:")])
-    if (event := json_object(data)) is not None or not data.strip():
-        return event
     if data.strip() == b"[DONE]":
         return DONE
+    if (event := json_object(data)) is not None or not data.strip():
+        return event
     raise ProviderError("the provider sent an event that is not a JSON object")

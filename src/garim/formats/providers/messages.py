@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from garim.formats.json_values import Json
 from garim.formats.providers.chat import appended
-from garim.formats.providers.events import DONE, Json
+from garim.formats.providers.events import DONE
 from garim.formats.providers.places import Place, Use
 from garim.formats.providers.shapes import (
     Fields,

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import orjson
 
 from garim.errors import InputRefused
+from garim.formats.json_values import Json
 from garim.formats.links import extension_of
-from garim.formats.providers.events import Json
 
 Use = Literal["text", "data", "arguments", "signed", "file"]
 """`data` is JSON that the API leaves open. `signed` text must come back exactly as it was."""

@@ -3,8 +3,9 @@
 from itertools import count
 from typing import Any
 
+from garim.formats.json_values import Json
 from garim.formats.providers.chat import FILE, appended, logprobs
-from garim.formats.providers.events import DONE, Json
+from garim.formats.providers.events import DONE
 from garim.formats.providers.shapes import (
     Fields,
     Found,

@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from garim.formats.providers.events import DONE, Json, ProviderError, written
+from garim.formats.json_values import Json
+from garim.formats.providers.events import DONE, ProviderError, written
 from garim.formats.providers.places import Piece, Use
 from garim.formats.providers.shapes import Found, Shape, anything
 

@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 import orjson
 
-from garim.formats.providers.events import DONE, Json, ProviderError, json_object
+from garim.formats.json_values import Json
+from garim.formats.providers.events import DONE, ProviderError, json_object
 
 DEFAULT_MAX_TOKENS = 8192
 """Messages requires a limit."""

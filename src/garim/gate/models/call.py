@@ -8,17 +8,19 @@ from typing import Self
 import orjson
 
 from garim.errors import AccessDenied, GarimError, InputRefused, StoreError
+from garim.formats.json_values import Json
 from garim.formats.providers import responses
 from garim.formats.providers.endpoints import (
     CONVERSATIONS,
     RESPONSES,
     Endpoint,
     error_body,
+    is_slow,
     last_typed,
     turns,
     wants_json,
 )
-from garim.formats.providers.events import Json, ProviderError, json_object
+from garim.formats.providers.events import ProviderError, json_object
 from garim.formats.providers.places import Value
 from garim.formats.providers.shapes import Found
 from garim.gate.caller import Caller
@@ -26,6 +28,7 @@ from garim.gate.models.exits import ReplyExit
 from garim.gate.models.memory import Memory, stored
 from garim.gate.models.reply import Reply
 from garim.gate.models.request import PATH, RequestEntrance
+from garim.gate.models.steps import Steps
 from garim.gate.models.texts import checked
 from garim.gate.names_log import note_typed
 from garim.policy.models import Model, Route, is_model_name, route
@@ -45,11 +48,13 @@ class ModelCall:
         self.reply = Reply(caller, self.memory, json, model=chosen.name)
         self.body: bytes | None = None
         """What to send."""
+        self.slow = False
+        """Whether the provider may be silent for long."""
         self.keeps = False
         """Whether the provider is to keep the reply under its id."""
 
     @classmethod
-    def sending(cls, caller: Caller, endpoint: Endpoint, request: Json) -> Self:
+    def sending(cls, caller: Caller, endpoint: Endpoint, request: Json) -> Steps[Self]:
         """Mask `request`, in place."""
         with refusal_audited(caller, PATH):
             chosen = _route(caller, endpoint, request)
@@ -61,12 +66,13 @@ class ModelCall:
             detail: dict[str, object] = {"model": chosen.name, "endpoint": endpoint.path}
             if found.used:
                 detail["unchecked"] = sorted(found.used)
-            RequestEntrance(caller, chosen, call.memory).mask(history, others, **detail)
+            yield None
+            yield from RequestEntrance(caller, chosen, call.memory).mask(history, others, **detail)
             note_typed(caller, last_typed(endpoint, request))
             if endpoint.instruct and caller.policy.proxy.instruction:
                 endpoint.instruct(request, TOKEN_INSTRUCTION)
-            call._settle_storage(request)
-            call.body = _written(request)
+            yield from call._settle_storage(request)
+            call.body, call.slow = _written(request), is_slow(endpoint, request)
             return call
 
     @classmethod
@@ -84,7 +90,7 @@ class ModelCall:
     def found(self) -> Found:
         return Found(self.route.model.allow, self.route.name)
 
-    def release(self, body: bytes) -> bytes:
+    def release(self, body: bytes) -> Steps[bytes]:
         """Return a whole reply as the user may have it."""
         if (reply := json_object(body)) is None:
             raise ProviderError("the model's provider did not answer in JSON; check its base_url")
@@ -98,7 +104,7 @@ class ModelCall:
             except (AttributeError, LookupError, TypeError, RecursionError):
                 raise ProviderError("the provider's reply has an unknown shape") from None
             self.reply.fill(found)
-            self.reply.commit(at_least_one_row=bool(found))
+            yield from self.reply.commit(at_least_one_row=bool(found))
             return _written(reply)
 
     def received(self, reply: Json) -> None:
@@ -128,7 +134,7 @@ class ModelCall:
             )
         return result
 
-    def _settle_storage(self, request: Json) -> None:
+    def _settle_storage(self, request: Json) -> Steps[None]:
         if self.endpoint is RESPONSES:
             implied = bool(request.get("conversation") or request.get("background"))
             if request.get("store") is None:
@@ -136,7 +142,7 @@ class ModelCall:
             self.keeps = bool(request["store"])
             if conversation := request.get("conversation"):
                 self.memory.bind(responses.id_of(conversation))
-                self.memory.save()
+                yield from self.memory.save()
         self.keeps = self.keeps or self.endpoint is CONVERSATIONS
 
 

@@ -1,5 +1,6 @@
 """What one caller's earlier requests and replies left behind, so that history is never redone."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -9,9 +10,11 @@ import orjson
 from garim.errors import AccessDenied, InputRefused
 from garim.formats.providers.places import Place
 from garim.gate.caller import Caller
+from garim.gate.models.steps import Shared, Steps
 from garim.policy.models import Route
 from garim.store import replay
 from garim.store.scope import Run
+from garim.store.store import Store
 from garim.tokens.syntax import Token
 
 
@@ -48,8 +51,7 @@ class Memory:
 
     def turn_keys(self, turns: Iterable[Sequence[Place]]) -> list[str]:
         """A change to what the policy detects gives new keys, so it reaches old turns at once."""
-        policy = self._caller.policy
-        detects = repr((policy.language, policy.guess_names, policy.patterns, policy.dictionaries))
+        detects = self._caller.gate.screens.fingerprint
         secret = self._store.digest("turn", *self._scope, self._audience, detects)
         keys: dict[str, None] = {}
         for places in turns:
@@ -99,9 +101,18 @@ class Memory:
     def unsaved(self) -> bool:
         return bool(self._unsaved)
 
-    def save(self) -> None:
-        replay.remember(self._store, self._owner, self._unsaved)
-        self._unsaved = {}
+    def save(self) -> Steps[None]:
+        if unsaved := self._unsaved:
+            self._unsaved = {}
+            yield Shared(_remember, [(self._store, self._owner, unsaved)])
+
+
+def _remember(notes: list[tuple[Store, str, dict[str, object]]]) -> None:
+    by_owner: dict[tuple[Store, str], dict[str, object]] = defaultdict(dict)
+    for store, owner, values in notes:
+        by_owner[store, owner] |= values
+    for (store, owner), values in by_owner.items():
+        replay.remember(store, owner, values)
 
 
 def stored(caller: Caller, ids: Sequence[tuple[str, bool]]) -> list[Stored]:

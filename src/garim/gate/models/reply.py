@@ -8,6 +8,7 @@ from garim.formats.providers.places import Piece, Place
 from garim.gate.caller import Caller
 from garim.gate.models.exits import ReplyExit, Restores, release_arguments
 from garim.gate.models.memory import Memory
+from garim.gate.models.steps import Steps
 from garim.gate.models.texts import checked
 from garim.gate.stream import ReleaseStream
 from garim.tokens.syntax import Token
@@ -83,8 +84,8 @@ class Reply:
                 self._released[key] = self._whole(place)
             place.put(self._released[key])
 
-    def commit(self, at_least_one_row: bool) -> None:
-        self._memory.save()
+    def commit(self, at_least_one_row: bool) -> Steps[None]:
+        yield from self._memory.save()
         exits = self._exits.values()
         self._audited = self._audited or any(exit.committed for exit in exits)
         for exit in exits:

@@ -11,7 +11,8 @@ from garim.gate.files import rewrite_file
 from garim.gate.models.history import replayed
 from garim.gate.models.junctions import rejoined
 from garim.gate.models.memory import Memory
-from garim.gate.models.texts import checked
+from garim.gate.models.steps import Shared, Steps
+from garim.gate.models.texts import are_plain, checked
 from garim.policy.models import Route
 from garim.tokens.syntax import Token
 
@@ -46,7 +47,7 @@ class RequestEntrance:
         self._tokens: dict[Place, list[Token]] = {}
         """The tokens whose values each new place held."""
 
-    def mask(self, turns: Sequence[Turn], others: Sequence[Place], **detail: object) -> None:
+    def mask(self, turns: Sequence[Turn], others: Sequence[Place], **detail: object) -> Steps[None]:
         keys = self._memory.turn_keys(turn.places for turn in turns)
         seen = replayed(self._caller, self._memory, keys)
         new = {}
@@ -62,12 +63,19 @@ class RequestEntrance:
         for place in places:
             if isinstance(place, InlineFile):
                 self._mask_file(place)
-        entrance = self._mask_texts([p for p in places if p.use != "file" and p not in genuine])
+        entrance = Entrance(self._caller, PATH, typed=True, exempt=self._route.model.exempt)
+        unread = [place for place in places if place.use != "file" and place not in genuine]
+        self._rejoin(unread, entrance)
+        if are_plain(unread, texts := [self._texts[place] for place in unread]):
+            scanner = entrance.screens.scanner(entrance.kinds, guess_names=True)
+            entrance.ahead = yield Shared(scanner.read_ahead, texts)
+        self._mask_texts(unread, entrance)
+        yield None
         for place, text in self._texts.items():
             place.put(text)
         for key, turn in new.items():
             self._note(key, turn.places)
-        self._memory.save()
+        yield from self._memory.save()
         entrance.commit(**detail, **({"replayed_turns": len(seen)} if seen else {}))
 
     def _unrestore(self, spoken: Sequence[Place]) -> set[Place]:
@@ -91,9 +99,7 @@ class RequestEntrance:
         self._texts[place] = place.packed(name, data)
         self._tokens[place] = list(filter(None, map(self._syntax.read, entrance.given)))
 
-    def _mask_texts(self, places: Sequence[Place]) -> Entrance:
-        entrance = Entrance(self._caller, PATH, typed=True, exempt=self._route.model.exempt)
-        self._rejoin(places, entrance)
+    def _mask_texts(self, places: Sequence[Place], entrance: Entrance) -> None:
         for signed in (False, True):
             if batch := [place for place in places if (place.use == "signed") == signed]:
                 entrance.keeps = "all" if signed else "issued"
@@ -102,9 +108,7 @@ class RequestEntrance:
                 for place, before, after in zip(batch, texts, masked, strict=True):
                     if after != before:
                         self._texts[place] = after
-                        added = self._mentioned(after) - self._mentioned(before)
-                        self._tokens.setdefault(place, []).extend(added)
-        return entrance
+                        self._tokens.setdefault(place, []).extend(self._added(before, after))
 
     def _rejoin(self, places: Sequence[Place], entrance: Entrance) -> None:
         messages: list[list[Place]] = []
@@ -120,8 +124,10 @@ class RequestEntrance:
                 )
                 self._texts.update(zip(parts, texts, strict=True))
 
-    def _mentioned(self, text: str) -> Counter[Token]:
-        return Counter(mention.token for mention in self._syntax.find(text))
+    def _added(self, before: str, after: str) -> Iterable[Token]:
+        """Return the tokens that masking put in. One that the client wrote gives no right."""
+        had, has = ([m.token for m in self._syntax.find(text)] for text in (before, after))
+        return Counter(has) - Counter(had) if had else has
 
     def _note(self, key: str, places: Sequence[Place]) -> None:
         changed = [(i, self._texts[p]) for i, p in enumerate(places) if self._texts[p] != p.text]

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import orjson
 
-from garim.formats.providers.events import Json, ProviderError
+from garim.formats.json_values import Json
+from garim.formats.providers.events import ProviderError
 from garim.formats.providers.places import Place
 from garim.gate.models.call import ModelCall, refusal_audited
+from garim.gate.models.steps import Steps
 
 
 class ReplyStream:
@@ -35,11 +37,12 @@ class ReplyStream:
             return None
         return self.events.written()
 
-    def release(self) -> bytes:
+    def release(self) -> Steps[bytes]:
         """Finish the batch, audit it, and return it."""
         with refusal_audited(self._call.caller, "model_reply"):
             self._call.reply.fill(self._waiting)
-            self._call.reply.commit(at_least_one_row=bool(self._waiting) and self.events.ended)
+            spoke = bool(self._waiting) and self.events.ended
+            yield from self._call.reply.commit(at_least_one_row=spoke)
         released = self.events.written()
         if (failure := self._failure) is None:
             return released

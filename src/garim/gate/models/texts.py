@@ -40,24 +40,34 @@ class _Editor(PassageEditor):
 
 def checked(passage: Entrance | Exit, places: Sequence[Place], texts: Sequence[str]) -> list[str]:
     """Return `texts`, which stand in `places`, with the passage's edits and no other change."""
+    if are_plain(places, texts):
+        return passage.texts(texts)
     try:
-        jsons = list(map(is_json, texts))
-        fields = [place.name if place.use == "text" else "" for place in places]
-        if not (any(jsons) or any(fields) or any(map(_is_coded, texts))):
-            return passage.texts(texts)
         draft, walk, start = Draft(_BOUNDARY.join(texts)), _Editor(passage).walk(), 0
         with refusals():
-            for text, json, field in zip(texts, jsons, fields, strict=True):
-                if json:
+            for place, text in zip(places, texts, strict=True):
+                if is_json(text):
                     read_json(draft.within(Piece(start, start + len(text))), walk)
                 else:
                     coding = JSON_STRING if _UNICODE_ESCAPE.search(text) else VERBATIM
-                    read_value(draft, Piece(start, start + len(text), coding), walk, field)
+                    read_value(draft, Piece(start, start + len(text), coding), walk, _field(place))
                 start += len(text) + len(_BOUNDARY)
             return draft.rewrite(walk).split(_BOUNDARY)
     except RecursionError:
         raise InputRefused("a text holds JSON that is nested too deeply") from None
 
 
+def are_plain(places: Sequence[Place], texts: Sequence[str]) -> bool:
+    """Say whether the texts are read as they stand: no field names one, and none is encoded."""
+    return not (any(map(_field, places)) or any(map(_is_coded, texts)))
+
+
+def _field(place: Place) -> str:
+    return place.name if place.use == "text" else ""
+
+
 def _is_coded(text: str) -> bool:
-    return "\\u" in text or ";base64," in text or LINK.match(text) is not None
+    try:
+        return "\\u" in text or ";base64," in text or bool(LINK.match(text)) or is_json(text)
+    except RecursionError:
+        return True

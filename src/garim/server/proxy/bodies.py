@@ -4,7 +4,8 @@ import codecs
 import zlib
 
 from garim.errors import InputRefused
-from garim.formats.providers.events import Json, json_object
+from garim.formats.json_values import Json
+from garim.formats.providers.events import json_object
 from garim.server.proxy.handler import Refused
 
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS

@@ -10,8 +10,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
 from garim.errors import AccessDenied, DetectorError, GarimError, PolicyError, StoreError
+from garim.formats.json_values import Json
 from garim.formats.providers.endpoints import error_body
-from garim.formats.providers.events import Json, ProviderError
+from garim.formats.providers.events import ProviderError
 from garim.gate.caller import Caller
 from garim.gate.gate import Gate
 from garim.gate.models.memory import UnknownId

@@ -7,7 +7,8 @@ from starlette.requests import Request
 from starlette.types import Send
 
 from garim.errors import GarimError
-from garim.formats.providers.events import Json, json_object
+from garim.formats.json_values import Json
+from garim.formats.providers.events import json_object
 from garim.gate.caller import Caller
 from garim.policy.models import Api, Model, is_model_name, route
 from garim.server.proxy.handler import Handler, log, reply

@@ -1,7 +1,6 @@
 """Carrying a call to its provider, and the reply back."""
 
 import re
-from functools import partial
 
 import orjson
 from starlette.requests import Request
@@ -13,6 +12,7 @@ from garim.formats.providers.events import ProviderError
 from garim.gate.caller import Caller
 from garim.gate.gate import Gate
 from garim.gate.models import ModelCall, ReplyStream
+from garim.gate.models.steps import Steps, one_step
 from garim.policy.models import Api
 from garim.server.proxy.bodies import read_request
 from garim.server.proxy.handler import Handler, Refused, reply, worded
@@ -52,12 +52,14 @@ class _Relay(Handler):
         passed = {
             name: _features(request, name) for name in _TO_PROVIDER if name in request.headers
         }
-        model = call.route.model
-        with await self.providers.send(model, path, call.body, passed, request.method) as upstream:
+        model, method = call.route.model, request.method
+        with await self.providers.send(
+            model, path, call.body, passed, method, call.slow
+        ) as upstream:
             status, headers = upstream.status, _passed_back(upstream)
             if status >= 400:
                 body = await upstream.body()
-                error = await self.lane.run(partial(call.error, status, body), len(body))
+                error = await self.lane.run(one_step(call.error, status, body), len(body))
                 await reply(send, status, orjson.dumps(error), headers)
             elif status >= 300:
                 raise ProviderError("the model's provider answered with a redirect; check base_url")
@@ -68,7 +70,7 @@ class _Relay(Handler):
                 await self._stream(stream, upstream, send)
             else:
                 body = await upstream.body()
-                released = await self.lane.run(partial(call.release, body), len(body))
+                released = await self.lane.run(call.release(body), len(body))
                 await reply(send, status, released, headers)
 
     async def _stream(self, stream: ReplyStream, upstream: Upstream, send: Send) -> None:
@@ -77,7 +79,7 @@ class _Relay(Handler):
         try:
             while not stream.failed and (events := await upstream.events()):
                 if (body := stream.try_release(events)) is None:
-                    body = await self.lane.run(stream.release, stream.waiting_size)
+                    body = await self.lane.run(stream.release(), stream.waiting_size)
                 if upstream.exhausted:
                     last = body
                 elif body:
@@ -103,12 +105,12 @@ class Post(_Relay):
     async def answer(self, caller: Caller, request: Request, body: bytes, send: Send) -> None:
         encoding = request.headers.get("content-encoding", "")
 
-        def masked() -> ModelCall:
+        def masked() -> Steps[ModelCall]:
             asked = read_request(body, encoding, self.gate.policy.server.max_body_mb)
-            return ModelCall.sending(caller, self.endpoint, asked)
+            return (yield from ModelCall.sending(caller, self.endpoint, asked))
 
         packed = encoding or b"base64" in body or b"file_data" in body
-        call = await self.lane.run(masked, None if packed else len(body))
+        call = await self.lane.run(masked(), None if packed else len(body))
         await self.relay(call, self.endpoint.path, request, send)
 
 
@@ -125,7 +127,7 @@ class Fetch(_Relay):
         if any(value != "false" for value in request.query_params.values()):
             raise InputRefused("a stored response is read whole, with no query parameter")
         id = request.path_params["id"]
-        call = await self.lane.run(partial(ModelCall.fetching, caller, self.endpoint, id), 0)
+        call = await self.lane.run(one_step(ModelCall.fetching, caller, self.endpoint, id), 0)
         await self.relay(call, f"{self.endpoint.path}/{id}{self._tail}", request, send)
 
 
