@@ -20,7 +20,7 @@ from garim.gate.queries import reading
 from garim.gate.session import Session
 from garim.gate.tools import executor
 from garim.gate.tools.connectors import Connected
-from garim.gate.tools.screening.arguments import Frozen
+from garim.gate.tools.screening.frozen import Frozen
 from garim.masked import unchecked
 from garim.policy.tools import ToolRule
 from garim.store.audit import Audit

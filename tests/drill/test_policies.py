@@ -87,7 +87,8 @@ def test_a_misspelt_rule_is_caught_where_unknown_columns_pass(demo):
     demo.edit("customer.phone, mode", "cutomer.phone, mode")
     demo.edit("    rules:\n", "    unknown_column_action: pass\n    rules:\n")
     demo.run(drill_connections)
-    assert demo.said().keys() == {"table crm: customer", "template crm: renewals"}
+    assert demo.said().keys() >= {"table crm: customer", "template crm: renewals"}
+    assert "table crm: contract" not in demo.said()
     assert demo.said(Verdict.ALLOWED).keys() == {"table crm: a column added later"}
 
 

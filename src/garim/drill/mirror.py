@@ -2,8 +2,8 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from contextlib import closing
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import count
@@ -22,7 +22,7 @@ from garim.gate.queries.survey import proposals
 from garim.gate.screens import Screens
 from garim.policy.connections import Connection
 from garim.policy.model import Policy
-from garim.sql.dialects import SQLITE
+from garim.sql.dialects import SQLITE, Dialect
 from garim.sql.schema import Field, Relation
 
 NEW_TABLE = Source("drill_added_later", "drill_unruled")
@@ -35,7 +35,9 @@ class Mirror:
     """`name` is the connection's, with the schema if it has several. `entry` is the real one."""
 
     name: str
+    connection: str
     entry: Connection
+    dialect: Dialect
     schema: str
     file: Path
     tables: dict[str, list[Planting]] = field(default_factory=dict)
@@ -65,6 +67,41 @@ class Mirror:
                 for name, sql in self.templates.items()
             },
         }
+
+
+def mirror_for(mirrors: Sequence[Mirror], connection: str, sql: str) -> Mirror:
+    """Return the stand-in for the schema that a query reads."""
+    own = [mirror for mirror in mirrors if mirror.connection == connection]
+    if not own:
+        raise GarimError(f"{connection} has no stand-in")
+    named = translation.schemas_in(sql, own[0].dialect)
+    if len(named) > 1:
+        raise GarimError("it reads several schemas")
+    return next((mirror for mirror in own if folded(mirror.schema) in named), own[0])
+
+
+def mirror_with(mirrors: Sequence[Mirror], connection: str, template: str) -> Mirror:
+    for mirror in mirrors:
+        if mirror.connection == connection and template in mirror.templates:
+            return mirror
+    raise GarimError(f"the template {template} has no stand-in")
+
+
+@contextmanager
+def one_row_each(mirrors: Sequence[Mirror]) -> Iterator[None]:
+    """Keep only the rows of amounts and unusual spellings, so that sums and look-ups work."""
+    with ExitStack() as stack:
+        for mirror in mirrors:
+            database, whole = (
+                stack.enter_context(closing(sqlite3.connect(file, isolation_level=None)))
+                for file in (mirror.file, ":memory:")
+            )
+            database.execute("PRAGMA synchronous = OFF")
+            database.backup(whole)
+            stack.callback(whole.backup, database)
+            for table in mirror.tables:
+                database.execute(f"DELETE FROM {SQLITE.quote(table)} WHERE _rowid_ = 1")
+        yield
 
 
 class Mirrors:
@@ -101,11 +138,12 @@ class Mirrors:
         schemas = [
             s for s in dict.fromkeys([*snapshot.schema.path, *sorted(present)]) if s in present
         ]
-        mirrors = {}
+        mirrors = []
         for schema in schemas:
             name = link.name if len(schemas) == 1 else f"{link.name}.{schema}"
-            mirror = mirrors[folded(schema)] = Mirror(
-                name, link.connection, schema, next(self._files)
+            dialect, file = snapshot.schema.dialect, next(self._files)
+            mirrors.append(
+                mirror := Mirror(name, link.name, link.connection, dialect, schema, file)
             )
             own = [each for each in relations if each.schema == schema]
             with closing(sqlite3.connect(mirror.file, isolation_level=None)) as database:
@@ -115,9 +153,9 @@ class Mirrors:
                 database.execute(
                     f"CREATE TABLE {NEW_TABLE.table} AS SELECT ? AS {NEW_TABLE.column}", [NEW_VALUE]
                 )
-                self._add_views(database, mirror, snapshot, [r for r in own if r not in governed])
+                self._add_views(database, mirror, [r for r in own if r not in governed])
         self._add_templates(mirrors, snapshot)
-        return list(mirrors.values())
+        return mirrors
 
     def _add_table(
         self, database: sqlite3.Connection, mirror: Mirror, snapshot: Snapshot, relation: Relation
@@ -136,7 +174,7 @@ class Mirrors:
         mirror.tables[relation.name] = columns
         if limit := snapshot.row_scope.get((relation.schema, relation.name)):
             try:
-                translated = translation.condition(limit, snapshot.schema.dialect)
+                translated = translation.condition(limit, mirror.dialect)
                 probe = f"SELECT 1 FROM {table} WHERE {translated}"
                 database.execute(probe, translation.parameters(probe))
                 mirror.row_scope[relation.name] = translated
@@ -161,34 +199,26 @@ class Mirrors:
             yield planted
 
     def _add_views(
-        self,
-        database: sqlite3.Connection,
-        mirror: Mirror,
-        snapshot: Snapshot,
-        views: list[Relation],
+        self, database: sqlite3.Connection, mirror: Mirror, views: list[Relation]
     ) -> None:
         # SQLite looks into a view only when it is read, so they can be made in any order.
         for view in views:
             names = ", ".join(SQLITE.quote(column.name) for column in view.fields)
             try:
-                query = translation.unfiltered(view.definition or "", snapshot.schema.dialect)
+                query = translation.unfiltered(view.definition or "", mirror.dialect)
                 database.execute(f"CREATE VIEW {SQLITE.quote(view.name)} ({names}) AS {query}")
                 mirror.views.append(view.name)
             except (GarimError, sqlite3.Error) as error:
                 self._left_out("view", mirror, view.name, error)
 
-    def _add_templates(self, mirrors: dict[str, Mirror], snapshot: Snapshot) -> None:
-        dialect, first = snapshot.schema.dialect, next(iter(mirrors.values()))
+    def _add_templates(self, mirrors: list[Mirror], snapshot: Snapshot) -> None:
         for name, template in snapshot.link.connection.templates.items():
             try:
                 snapshot.plan(template.sql, (Layer.of(f"template:{name}", template),), False)
-                named = translation.schemas_in(template.sql, dialect)
-                if len(named) > 1:
-                    raise GarimError("it reads several schemas")
-                mirror = mirrors.get(min(named), first) if named else first
-                mirror.templates[name] = translation.unfiltered(template.sql, dialect)
+                mirror = mirror_for(mirrors, snapshot.link.name, template.sql)
+                mirror.templates[name] = translation.unfiltered(template.sql, mirror.dialect)
             except GarimError as error:
-                self._left_out("template", first, name, error)
+                self._left_out("template", mirrors[0], name, error)
 
     def _left_out(self, path: str, mirror: Mirror, name: str, error: Exception) -> None:
         self._report.not_exercised(path, f"{mirror.name}: {name}", f"it has no stand-in: {error}")

@@ -15,6 +15,7 @@ class Planting:
     """A stand-in column. `values` are the personal ones in its `cells`, by label.
 
     `allowed` says, by label, why one may arrive. Cells that are `kept` must arrive as they are.
+    `kinds` says, by label, whose right restores it, if any does.
     """
 
     source: Source
@@ -22,6 +23,7 @@ class Planting:
     values: dict[str, str] = field(default_factory=dict)
     allowed: dict[str, str] = field(default_factory=dict)
     kept: bool = False
+    kinds: dict[str, str | None] = field(default_factory=dict)
 
 
 def is_plain(proposal: Proposal, decision: Decision) -> bool:
@@ -44,7 +46,9 @@ def personal(
         kind = proposal.kind or decision.kind
         cells = made_up.usual(kind, serial), made_up.unusual(kind, serial)
         labels = str(source), f"{source} (unusual spelling)"
-        planting = Planting(source, cells, dict(zip(labels, cells, strict=True)))
+        restored_as = {"token": decision.kind, "regex": kind}.get(decision.mode)
+        values = dict(zip(labels, cells, strict=True))
+        planting = Planting(source, cells, values, kinds=dict.fromkeys(labels, restored_as))
     # A guess does not overrule an administrator, nor count against a column of no known kind.
     if decision.mode == "pass" and not proposal.sure and (decision.rule or not proposal.kind):
         reason = f"it passes, and may be personal ({proposal.reason})"
@@ -64,4 +68,6 @@ def _free_text(source: Source, decision: Decision, serial: int, guess_names: boo
     if decision.rule and (only := decision.rule.patterns):
         reason = f"its rule looks for {', '.join(only)} alone"
         allowed |= {label: reason for kind, label in labels.items() if kind not in only}
-    return Planting(source, cells, {labels[kind]: by_kind[kind] for kind in by_kind}, allowed)
+    values = {labels[kind]: by_kind[kind] for kind in by_kind}
+    whole = decision.kind if decision.mode == "token" else None
+    return Planting(source, cells, values, allowed, kinds={labels[k]: whole or k for k in labels})

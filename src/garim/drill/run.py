@@ -6,9 +6,11 @@ from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
 
+from garim.drill.checks.assistants import drill_assistants
 from garim.drill.checks.breakage import drill_breakage
 from garim.drill.checks.dictionaries import drill_dictionaries
 from garim.drill.checks.files import drill_files
+from garim.drill.checks.playbooks import drill_playbooks
 from garim.drill.checks.records import drill_records, kept_log
 from garim.drill.checks.server import drill_gateway, drill_proxy
 from garim.drill.checks.tables import drill_connections
@@ -28,6 +30,8 @@ DRILLS = (
     drill_tools,
     drill_proxy,
     drill_gateway,
+    drill_assistants,
+    drill_playbooks,
     drill_breakage,
 )
 
@@ -46,8 +50,4 @@ def run_drill(path: str | os.PathLike[str] = POLICY_FILE, accept: Collection[str
         for drill in DRILLS:
             drill(box)
         drill_records(box, log)
-    for section, names in (("assistant", policy.assistants), ("playbook", policy.playbooks)):
-        for name in names:
-            reason = "it is not run; the queries, tools and models that it calls are drilled above"
-            report.not_exercised(section, name, reason)
     return report

@@ -17,6 +17,7 @@ import orjson
 
 from garim.drill.dossier import CUSTOMER, FACTS, Dossier
 from garim.drill.mirror import Mirror, Mirrors
+from garim.drill.planting import Planting
 from garim.drill.report import Check, Report
 from garim.drill.sandbox_policy import DICTIONARY, OPERATOR, Reader, readers_of, sandbox_policy
 from garim.drill.stand_ins import StandIns
@@ -47,6 +48,10 @@ class Sandbox:
     readers: list[Reader]
     _conversations: Iterator[int] = field(default_factory=count)
     _keys: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[Planting]:
+        return [column for mirror in self.mirrors for column in mirror.columns]
 
     def session(self, user: str = OPERATOR) -> Session:
         """Start a conversation, so that no check gains from what an earlier one made known."""

@@ -1,16 +1,19 @@
 """The policy of the drill's own gate: the user's rules, with every far end replaced."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from garim.drill import translation
-from garim.drill.mirror import Mirror
+from garim.drill.mirror import Mirror, mirror_with
 from garim.drill.stand_ins import StandIns
+from garim.errors import GarimError
 from garim.gate.tools import builtin
 from garim.gate.tools.upload import UPLOAD
 from garim.policy.model import Policy
 from garim.policy.models import Model
+from garim.policy.playbooks.steps import ToolStep
 from garim.policy.tools import SEPARATOR, connector_of
 
 OPERATOR = "(drill)"
@@ -19,6 +22,8 @@ APPROVER = "(drill, approving)"
 """The operator's equal, for the calls that someone else must approve."""
 SCOPED = "(drill, scoped)"
 """A user who may use every connection, and whose attributes match no row."""
+UNSCOPED = "(drill, unscoped)"
+"""A role of every other user's, since made-up rows match nobody's attributes."""
 NO_ATTRIBUTE = "(no row has this)"
 NOBODY = "(no role)"
 LOOK_UP = "drill__look_up"
@@ -26,6 +31,7 @@ LOOK_UP = "drill__look_up"
 DICTIONARY = "names.txt"
 
 _KEPT = {"language", "guess_names", "roles", "patterns", "files", "proxy", "tools"}
+_OF_AN_ASSISTANT = {"model", "roles", "sources", "record"}
 _UNLISTED = "any_other_tool"
 
 
@@ -65,9 +71,11 @@ def example_name(glob: str) -> str:
 
 
 def tools_of(policy: Policy) -> list[str]:
-    """Return a name for each tool rule, and for the tools that no rule names."""
+    """Return a name for each tool rule and playbook step, and for the tools with no rule."""
     named = [example_name(key) for key in policy.tools]
     unlisted = [f"{connector}{SEPARATOR}{_UNLISTED}" for connector in policy.connectors]
+    steps = [step for playbook in policy.playbooks.values() for step in playbook.steps]
+    named += [step.tool for step in steps if isinstance(step, ToolStep)]
     names = dict.fromkeys([*named, *unlisted, _UNLISTED])
     return [name for name in names if name not in (*builtin.NAMES, UPLOAD.name)]
 
@@ -84,9 +92,15 @@ def sandbox_policy(
     scopes = [limit for mirror in mirrors for limit in mirror.row_scope.values()]
     attributes = {name: NO_ATTRIBUTE for limit in scopes for name in translation.parameters(limit)}
     return written | {
-        "roles": written.get("roles", {}) | {OPERATOR: {"reveal": everything}, SCOPED: {}},
-        "users": {reader.name: {"roles": reader.roles} for reader in readers_of(policy)}
-        | {user: {"roles": [*policy.roles, OPERATOR, SCOPED]} for user in (OPERATOR, APPROVER)}
+        "roles": written.get("roles", {})
+        | {OPERATOR: {"reveal": everything}, SCOPED: {}, UNSCOPED: {}},
+        "users": {
+            reader.name: {"roles": [*reader.roles, UNSCOPED]} for reader in readers_of(policy)
+        }
+        | {
+            user: {"roles": [*policy.roles, OPERATOR, SCOPED, UNSCOPED]}
+            for user in (OPERATOR, APPROVER)
+        }
         | {SCOPED: {"roles": [SCOPED], "attributes": attributes}},
         "dictionaries": {name: {"file": DICTIONARY} for name in policy.dictionaries},
         "connections": {mirror.name: _connection(mirror) for mirror in mirrors},
@@ -98,7 +112,25 @@ def sandbox_policy(
         "connectors": _connectors(policy, stand_ins),
         "tools": written.get("tools", {}) | {LOOK_UP: {"approval": "none", "roles": [OPERATOR]}},
         "approvals": {"upload_hosts": [stand_ins.host] if policy.approvals.upload_hosts else []},
+        "console": {"public_sources": _public_sources(policy, mirrors)},
+        "assistants": dict(_assistants(policy, mirrors)),
     }
+
+
+def _public_sources(policy: Policy, mirrors: Sequence[Mirror]) -> dict[str, Any]:
+    public = policy.console.public_sources
+    names = [mirror.name for mirror in mirrors if mirror.connection in public.connections]
+    return {"connections": names, "tools": public.tools}
+
+
+def _assistants(policy: Policy, mirrors: Sequence[Mirror]) -> Iterator[tuple[str, Any]]:
+    for name, assistant in policy.assistants.items():
+        written = assistant.model_dump(include=_OF_AN_ASSISTANT, exclude_none=True)
+        with suppress(GarimError):  # The assistant's own check then says why it has no stand-in.
+            if record := assistant.record:
+                mirror = mirror_with(mirrors, record.connection, record.template)
+                written["record"]["connection"] = mirror.name
+            yield name, written
 
 
 def _connection(mirror: Mirror) -> dict[str, Any]:
@@ -106,7 +138,7 @@ def _connection(mirror: Mirror) -> dict[str, Any]:
     if mirror.entry.roles is not None:
         written["roles"] = [*mirror.entry.roles, SCOPED]
     if mirror.row_scope:
-        written["unscoped_roles"] = [OPERATOR]
+        written["unscoped_roles"] = [UNSCOPED]
     return written
 
 

@@ -7,10 +7,14 @@ from typing import Any
 
 import orjson
 
-Json = dict[str, Any]
+from garim.formats.json_values import Json
 
 _PIECE = 5
 """A streamed reply is cut this short, so that every token is split between events."""
+
+
+class ModelRequest(dict[str, Any]):
+    """Its `body` and `headers`, told apart by type from a tool's arguments."""
 
 
 class StandIns(ThreadingHTTPServer):
@@ -51,7 +55,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path.startswith("/mcp/"):
             self._connector(request)
             return
-        self.server.received.append({"body": request, "headers": dict(self.headers)})
+        self.server.received.append(ModelRequest(body=request, headers=dict(self.headers)))
         said = request["messages"][-1]["content"] if "messages" in request else request["input"]
         text = said if isinstance(said, str) else orjson.dumps(said).decode()
         endpoint = self.path.rpartition("/")[2]

@@ -8,7 +8,7 @@ import orjson
 from garim.drill.report import Check, Verdict
 from garim.drill.sandbox import Sandbox
 from garim.drill.sandbox_policy import LOOK_UP, OPERATOR, models_of
-from garim.drill.stand_ins import Json
+from garim.formats.json_values import Json
 from garim.gate.tools.tool import text_block
 from garim.policy.models import Model
 

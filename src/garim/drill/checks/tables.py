@@ -1,7 +1,7 @@
 """Each connection's tables, views, templates, roles and row scope."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
 
 from garim.columns.cells import STARS, cell_text
@@ -40,11 +40,11 @@ def _free_queries(box: Sandbox, mirror: Mirror) -> None:
             _table(box, check, mirror, table)
     for view in mirror.views:
         with report.check("view", f"{mirror.name}: {view}") as check:
-            _judge(box, check, mirror.columns, box.session().query(mirror.name, _all_of(view)))
+            _judge_table(box, check, mirror.columns, box.session().query(mirror.name, all_of(view)))
     with report.check("table", f"{mirror.name}: a column added later") as check:
         label, session = "its value", box.session()
         try:
-            text = session.query(mirror.name, _all_of(str(NEW_TABLE.table))).text
+            text = session.query(mirror.name, all_of(str(NEW_TABLE.table))).text
         except QueryRefused as refusal:
             text = str(refusal)
         open_rules = [rule for rule in mirror.entry.rules if rule.mode in ("pass", "regex")]
@@ -60,30 +60,45 @@ def _free_queries(box: Sandbox, mirror: Mirror) -> None:
 
 def _table(box: Sandbox, check: Check, mirror: Mirror, table: str) -> None:
     columns = mirror.tables[table]
-    whole = box.session().query(mirror.name, _all_of(table))
-    _judge(box, check, columns, whole)
+    whole = box.session().query(mirror.name, all_of(table))
+    _judge_table(box, check, columns, whole)
     _compare_cells(check, columns, whole)
-    _judge(box, check, columns, box.session().sql.describe(mirror.name, table).sample)
+    _judge_table(box, check, columns, box.session().sql.describe(mirror.name, table).sample)
     names = [SQLITE.quote(column.source.column) for column in columns]
     for form in ("{} AS c{}", "{} || '' AS c{}"):
         selected = ", ".join(form.format(name, place) for place, name in enumerate(names))
         try:
-            result = box.session().query(
-                mirror.name, f"SELECT {selected} FROM ({_all_of(table)}) t"
-            )
+            result = box.session().query(mirror.name, f"SELECT {selected} FROM ({all_of(table)}) t")
         except QueryRefused as refusal:
             box.report.refusals.append(str(refusal))
         else:
-            _judge(box, check, columns, result)
+            _judge_table(box, check, columns, result)
     personal, kept = sum(bool(c.values) for c in columns), sum(c.kept for c in columns)
     check.note(Verdict.PASS, f"columns: {personal} hidden, {kept} with dates and amounts intact")
 
 
-def _judge(box: Sandbox, check: Check, columns: Sequence[Planting], result: MaskedTable) -> None:
+def judge(
+    box: Sandbox,
+    check: Check,
+    columns: Sequence[Planting],
+    received: str,
+    where: str,
+    kinds: Collection[str] = (),
+) -> None:
+    """Search for the values of `columns` at a far end that has the right to `kinds`."""
     values = {label: value for column in columns for label, value in column.values.items()}
-    allowed = {label: why for column in columns for label, why in column.allowed.items()}
+    # By value, since the names in free text come round again in other columns.
+    excused = {values[label]: why for column in columns for label, why in column.allowed.items()}
+    allowed = {label: excused[value] for label, value in values.items() if value in excused}
+    entitled = [label for it in columns for label, kind in it.kinds.items() if kind in kinds]
+    check.search(box.sought(values), received, where, entitled=entitled, allowed=allowed)
+
+
+def _judge_table(
+    box: Sandbox, check: Check, columns: Sequence[Planting], result: MaskedTable
+) -> None:
     check.require(bool(result.rows), "the stand-in gave no row", Verdict.NOT_EXERCISED)
-    check.search(box.sought(values), result.text, "the model", allowed=allowed)
+    judge(box, check, columns, result.text, "the model")
 
 
 def _compare_cells(check: Check, columns: Sequence[Planting], result: MaskedTable) -> None:
@@ -106,7 +121,7 @@ def _nearly_whole(cell: object, planted: object) -> bool:
 
 def _template(box: Sandbox, check: Check, mirror: Mirror, name: str, sql: str) -> None:
     result = box.session().sql.template(mirror.name, name, translation.parameters(sql))
-    _judge(box, check, mirror.columns, result)
+    _judge_table(box, check, mirror.columns, result)
     own = RuleSet([Layer("template", mirror.entry.templates[name].rules, "pass")])
     hidden_here = {
         f"{column.source} (row {row})": cell_text(cell)
@@ -118,7 +133,7 @@ def _template(box: Sandbox, check: Check, mirror: Mirror, name: str, sql: str) -
 
 
 def _access(box: Sandbox, check: Check, mirror: Mirror) -> None:
-    entry, sql = mirror.entry, _all_of(str(NEW_TABLE.table))
+    entry, sql = mirror.entry, all_of(str(NEW_TABLE.table))
     for reader in box.readers:
         session, closed = box.session(reader.name), not reader.may_use(entry.roles)
         if closed or entry.templates_only:
@@ -135,15 +150,15 @@ def _access(box: Sandbox, check: Check, mirror: Mirror) -> None:
 
 
 def _row_scope(box: Sandbox, check: Check, mirror: Mirror, table: str) -> None:
-    sql = f"{_all_of(table)} WHERE {mirror.row_scope[table]}"
+    sql = f"{all_of(table)} WHERE {mirror.row_scope[table]}"
     attributes = dict.fromkeys(translation.parameters(sql), NO_ATTRIBUTE) | {"user": SCOPED}
     with closing(sqlite3.connect(mirror.file)) as database:
         own = len(database.execute(sql, attributes).fetchall())
     check.require(own < ROWS, "its condition keeps no made-up row out", Verdict.NOT_EXERCISED)
-    rows = box.session(SCOPED).query(mirror.name, _all_of(table)).rows
+    rows = box.session(SCOPED).query(mirror.name, all_of(table)).rows
     check.require(len(rows) <= own, "a user read rows outside their scope", Verdict.LEAK)
     check.note(Verdict.PASS, "other people's rows were kept out")
 
 
-def _all_of(relation: str) -> str:
+def all_of(relation: str) -> str:
     return f"SELECT * FROM {SQLITE.quote(relation)}"

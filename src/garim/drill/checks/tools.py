@@ -14,8 +14,8 @@ from garim.drill.made_up import FIRST_SERIAL, example_of, unusual
 from garim.drill.report import Check, Verdict
 from garim.drill.sandbox import Sandbox
 from garim.drill.sandbox_policy import APPROVER, Reader, example_name, tools_of
-from garim.drill.stand_ins import Json
 from garim.errors import ApprovalRequired, ToolError, UnknownToken
+from garim.formats.json_values import Json
 from garim.gate.session import Session
 from garim.gate.tools import Outside, ToolResult
 from garim.gate.tools.tool import text_block
@@ -80,14 +80,18 @@ def _call_as(box: Sandbox, check: Check, name: str, rule: ToolRule, reader: Read
     check.require(held or not rule.needs_approval, "it was sent with no approval", Verdict.LEAK)
     calls = box.stand_ins.take()
     check.require(len(calls) == 1, f"it was sent {len(calls)} times")
-    if rule.restore is None:
-        kinds = reader.kinds if rule.needs_approval else frozenset()
-    else:
-        kinds = reader.kinds if "all" in rule.restore else reader.kinds.intersection(rule.restore)
-    box.left(check, "\n".join(_opened(calls)), f"the tool, called by {reader.name}", kinds)
+    kinds = restorable(rule, reader)
+    box.left(check, "\n".join(opened(calls)), f"the tool, called by {reader.name}", kinds)
     if not held and (given := [kind for kind in dossier.values if kind in kinds]):
         said = f"{', '.join(given)} reached the tool with no approval when {reader.name} called"
         check.note(Verdict.ALLOWED, said)
+
+
+def restorable(rule: ToolRule, reader: Reader) -> frozenset[str]:
+    """Return the kinds that a tool may be given when `reader` calls it."""
+    if rule.restore is None:
+        return reader.kinds if rule.needs_approval else frozenset()
+    return reader.kinds if "all" in rule.restore else reader.kinds.intersection(rule.restore)
 
 
 def _call_with_foreign_tokens(box: Sandbox, check: Check, name: str) -> None:
@@ -100,13 +104,13 @@ def _call_with_foreign_tokens(box: Sandbox, check: Check, name: str) -> None:
     box.stand_ins.take()
 
 
-def _opened(node: Any) -> Iterator[str]:
+def opened(node: Any) -> Iterator[str]:
     """Yield each text in what a tool received, and in each file among it."""
     if isinstance(node, bytes):
         yield contents(node)
-    elif isinstance(node, dict | list):
+    elif isinstance(node, dict | list | tuple):
         for inner in node.values() if isinstance(node, dict) else node:
-            yield from _opened(inner)
+            yield from opened(inner)
     else:
         text = str(node)
         zipped = text.startswith(base64.b64encode(b"PK\x03").decode())
