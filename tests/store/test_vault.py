@@ -73,6 +73,23 @@ def test_erasing_a_value_reaches_every_vault_and_frees_no_number(gate, session):
     assert session.release("[전화번호-2]") == "010-1111-2222"
 
 
+def test_nothing_of_a_conversation_outlasts_its_values(open_gate, monkeypatch):
+    gate = open_gate("connections: {crm: {url: 'sqlite:///crm.db'}}")
+
+    def owners(table):
+        with gate.store.database.read() as transaction:
+            return {row[0] for row in transaction.run(f"SELECT owner FROM {table}")}
+
+    for day, user in enumerate(("mina", "joon", "sora")):
+        gate.session(user, "c").mask("premium 010-2345-6789")
+        days_later(monkeypatch, 0 if day else 31)
+    upkeep.purge(gate.session("root").caller)
+    assert owners("issued") == {"joon", "sora"}
+    upkeep.erase_owner(gate.session("root").caller, "joon")
+    assert owners("issued") == {"sora"} and "joon" not in owners("shown_names")
+    assert gate.session("sora", "c").release("[전화번호-1]") == "010-2345-6789"
+
+
 def test_a_value_erased_by_another_process_gets_a_new_token_that_restores(open_gate):
     one, two = (open_gate().session("mina") for _ in range(2))
     assert token_of(one, "010-2345-6789") == token_of(one, "010-2345-6789") == "[전화번호-1]"

@@ -186,8 +186,6 @@ def read_policy(file: Path) -> str:
         problem = "does not exist; write one with: garim init"
     except OSError as error:
         problem = f"cannot be read: {error.strerror}"
-    except UnicodeError:
-        problem = "is damaged; save it as UTF-8"
     except ValueError as error:
         problem = str(error)
     raise PolicyError(f"{file} {problem}")

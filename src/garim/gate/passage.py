@@ -154,6 +154,8 @@ class Passage(ABC):
 
     def _hide(self, texts: Sequence[str], spans: Mapping[int, list[Span]]) -> dict[int, list[Edit]]:
         """Turn spans into edits that put tokens in their place."""
+        if not any(spans.values()):
+            return {}
         values: dict[str, list[str]] = defaultdict(list)
         for index, found in spans.items():
             text = texts[index]

@@ -3,6 +3,7 @@
 import types
 import typing
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -67,8 +68,7 @@ def _validated(
         return model.model_validate(document, context=context)
     except ValidationError as error:
         problems = error.errors(include_input=False)
-    root = compose(text, Loader)
-    lines = sorted((_line(root, p["loc"]), _explained(model, p)) for p in problems)
+    lines = sorted((line_of(text, p["loc"]), _explained(model, p)) for p in problems)
     raise PolicyError("\n".join(f"{file.name}:{line}: {message}" for line, message in lines))
 
 
@@ -89,7 +89,13 @@ def parse_rules(rules: Rules, policy: Policy) -> tuple[Rule, ...]:
 
 def line_of(text: str, location: Location) -> int:
     """Return the line of a place in the policy, such as `("connections", "crm", "rules", 2)`."""
-    return _line(compose(text, Loader), location)
+    return _line(_composed(text), location)
+
+
+@lru_cache(maxsize=1)
+def _composed(text: str) -> Node | None:
+    root: Node | None = compose(text, Loader)
+    return root
 
 
 def _document(text: str, name: str) -> dict[str, Any]:

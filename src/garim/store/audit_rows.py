@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import orjson
@@ -106,5 +107,10 @@ def tags_of(event: Event) -> set[bytes]:
     """Return the index entries by which filters find the event."""
     bulk = len(event.subjects) > INDEXED_SUBJECTS * REFERENCE_BYTES
     found = {BULK_TAG} if bulk else set(split_subjects(event.subjects))
-    users, kinds = ("", event.actor.user_id), ("", *kinds_of(event))
-    return found | {facet_tag(u, k, event.path, event.action) for u in users for k in kinds}
+    kinds = frozenset(kinds_of(event))
+    return found | _facets(event.actor.user_id, kinds, event.path, event.action)
+
+
+@lru_cache(maxsize=4096)
+def _facets(user: str, kinds: frozenset[str], path: str, action: str) -> frozenset[bytes]:
+    return frozenset(facet_tag(u, k, path, action) for u in ("", user) for k in ("", *kinds))

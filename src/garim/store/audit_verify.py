@@ -50,7 +50,7 @@ def verify(audit: Audit) -> Verdict:
         elif anchored and not problems and not audit.holds(transaction, anchored):
             problems.append(
                 f"the tail was cut: row {anchored.seq} was once written, so this store is an "
-                f"older copy. If it was restored from a backup, delete {audit.anchor}"
+                "older copy. If it was restored from a backup, run: garim vault restored"
             )
         indexed = transaction.core.exec_driver_sql("SELECT tag, seq FROM audit_tags")
         if not problems and tag_sum != sum(hash(tuple(entry)) for entry in indexed):

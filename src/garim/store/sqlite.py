@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     import sqlalchemy
 
 _LOOKUP_SIZE = 500
+_INSERT_SIZE = 50
 _IDLE_CONNECTIONS = 16
 
 
@@ -50,7 +52,13 @@ class _Connection(sqlite3.Connection):
     """Its transactions end by SQL alone, so that SQLAlchemy can join one that has begun."""
 
     def __init__(self, file: Path) -> None:
-        super().__init__(file, BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+        super().__init__(
+            file,
+            BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            cached_statements=1024,
+        )
         self.core: sqlalchemy.Connection | None = None
         self.synchronous = ""
         self._use_the_log()
@@ -107,8 +115,12 @@ class _Transaction(Transaction):
         return rows
 
     def insert(self, table: str, columns: str, rows: Iterable[Sequence[object]]) -> None:
-        marks = "?" + ",?" * columns.count(",")
-        self._connection.executemany(f"INSERT INTO {table} ({columns}) VALUES ({marks})", rows)
+        # Many rows a statement: `executemany` gives up the interpreter's lock for every row.
+        width, cells = columns.count(",") + 1, chain.from_iterable(rows)
+        marks = f"(?{',?' * (width - 1)}),"
+        while part := list(islice(cells, width * _INSERT_SIZE)):
+            values = (marks * (len(part) // width))[:-1]
+            self._connection.execute(f"INSERT INTO {table} ({columns}) VALUES {values}", part)
 
     def lock(self, name: str) -> None:
         """SQLite has one writer as it is."""

@@ -32,7 +32,7 @@ class Store:
         self.keys: Keyring
         self._key_source = KeySource(key_file)
         try:
-            self._secret: bytes = self._unlock()
+            self._unlock()
             self.vault = Vault(self.database, self.keys, self.digest("vault"), vault_days)
             self.audit = Audit(self.database, self.digest("audit"), key_file.with_suffix(".head"))
         except BaseException:
@@ -42,9 +42,9 @@ class Store:
     def digest(self, *parts: str | bytes) -> bytes:
         """Return a keyed digest that stays the same across rotations. Start with a purpose."""
         encoded = [p.encode(errors="surrogatepass") if isinstance(p, str) else p for p in parts]
-        return hmac.digest(
-            self._secret, b"".join(b"%d:%b" % (len(e), e) for e in encoded), "sha256"
-        )
+        mac = self._keyed.copy()
+        mac.update(b"".join([b"%d:%b" % (len(e), e) for e in encoded]))
+        return mac.digest()
 
     def seal(self, column: "Column[bytes]", key: tuple[str | int, ...], plain: bytes) -> bytes:
         """Encrypt `plain` for a `sealed_column`, bound to the row whose primary key is `key`."""
@@ -73,20 +73,22 @@ class Store:
     def close(self) -> None:
         self.database.close()
 
-    def _unlock(self) -> bytes:
+    def _unlock(self) -> None:
         with self.database.read() as transaction:
             sealed = _root(transaction)
         if sealed is None:
             with self.database.write() as transaction:
                 transaction.lock("keys")
                 if (sealed := _root(transaction)) is None:
-                    self.keys = self._key_source.load(create=True)
-                    self._secret = os.urandom(32)
+                    sealed = self._key_source.load(create=True).seal(os.urandom(32), _ROOT)
+                    self._open_secret(sealed)
                     Chain(self.digest("audit")).start(transaction)
-                    sealed = self.keys.seal(self._secret, _ROOT)
                     transaction.insert("secrets", "name, value", [("root", sealed)])
+        self._open_secret(sealed)
+
+    def _open_secret(self, sealed: bytes) -> None:
         self.keys = self._key_source.load(create=False)
-        return self.keys.unseal(sealed, _ROOT)
+        self._keyed = hmac.new(self.keys.unseal(sealed, _ROOT), digestmod="sha256")
 
 
 def store_modules() -> list[ModuleType]:

@@ -17,6 +17,10 @@ LAST_NUMBER = 999_999_999
 _NUMBER_BITS = 32
 _NUMBER = (1 << _NUMBER_BITS) - 1
 _RESEAL_BATCH = 10_000
+_FORGET_EMPTY_RUNS = (
+    "DELETE FROM issued WHERE owner = ? AND kind = ? AND NOT EXISTS "
+    "(SELECT 1 FROM vault WHERE vault.id BETWEEN ? + issued.first AND ? + issued.last)"
+)
 
 
 class Series(NamedTuple):
@@ -216,8 +220,12 @@ class Vault:
         with self.database.write() as transaction:
             sql = f"DELETE FROM vault WHERE {condition} RETURNING id >> {_NUMBER_BITS}"
             deleted = transaction.run(sql, parameters)
-            sql = "UPDATE token_series SET erasures = erasures + 1 WHERE id IN (?)"
-            transaction.among(sql, [series for (series,) in set(deleted)])
+            sql = (
+                "UPDATE token_series SET erasures = erasures + 1 WHERE id = ? RETURNING owner, kind"
+            )
+            for (series,) in sorted(set(deleted)):
+                [(owner, kind)], base = transaction.run(sql, (series,)), series << _NUMBER_BITS
+                transaction.run(_FORGET_EMPTY_RUNS, (owner, kind, base, base))
         return len(deleted)
 
     def _seal(self, series: Series, numbers: Iterable[int], values: Sequence[str]) -> list[bytes]:
