@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from garim.errors import ApprovalRequired, FileRefused, GarimError, UnknownToken
-from garim.formats.json_values import leaves
+from garim.formats.json_values import Json, leaves
 from garim.formats.known import PLAIN, identify
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.files import file_text
 from garim.gate.session import Session
-from garim.gate.tools.tool import Json, Reply, Tool, ToolResult
+from garim.gate.tools.tool import Reply, Tool, ToolResult
 from garim.prompt import Prompt
 from garim.tokens.syntax import Token
 

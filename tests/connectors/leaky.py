@@ -86,7 +86,8 @@ async def list_templates(ctx, params):
 
 async def read_resource(ctx, params):
     note(params)
-    return {"contents": [{"uri": params.uri, "text": SAID}], **COMPLETE}
+    text = '{"id": 1, "grade": "BB"}' if params.uri.endswith("record") else SAID
+    return {"contents": [{"uri": params.uri, "text": text}], **COMPLETE}
 
 
 async def list_prompts(ctx, params):

@@ -149,6 +149,8 @@ def _print(approval: "Approval", preview: "Preview | str", whole_files: bool = T
 
 def _line(text: str) -> str:
     """Spell out what a terminal would act on or hide, so that the approver sees every character."""
+    if text.isprintable():
+        return text
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 

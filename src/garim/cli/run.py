@@ -85,6 +85,7 @@ def _found(gate: "Gate", playbook: str) -> tuple[str, str | None, str | None]:
 def _follow(
     gate: "Gate", playbooks: "Playbooks", run: "Run", wait: bool, output: Path | None
 ) -> None:
+    from garim.gate.playbooks.runner import RETRY_SECONDS
     from garim.gate.playbooks.values import as_text
     from garim.store.runs.rows import OPEN
 
@@ -96,7 +97,7 @@ def _follow(
                 _tell(f"held for approval; a person approves it with: garim approvals approve {id}")
         if not wait or run.state not in OPEN:
             break
-        time.sleep(_POLL_SECONDS)
+        time.sleep(RETRY_SECONDS if run.down_since else _POLL_SECONDS)
         gate.reload()
         run = playbooks.resume(run.id)
     results = playbooks.results(run.id)

@@ -1,5 +1,6 @@
 """The `connectors:`, `tools:` and `approvals:` sections, and which rule governs a tool."""
 
+import re
 from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -15,7 +16,9 @@ SEPARATOR = "__"
 
 _OneOrMore = BeforeValidator(lambda written: (written,) if isinstance(written, str) else written)
 _Url = Annotated[Expanded, Field(pattern=r"^https?://[^/\s]")]
-_INHERITED = ("roles", "approvers", "files", "destination", "unknown_column_action")
+_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w.-]+", re.ASCII)
+_Recipient = Annotated[str, Field(pattern=r"^[\w.+*-]+@(?:\*\.)?[\w-]+(?:\.[\w-]+)*$")]
+_INHERITED = ("roles", "approvers", "files", "destination", "recipients", "unknown_column_action")
 
 
 class Connector(Section):
@@ -51,6 +54,20 @@ class ToolRule(Ruled):
     """The arguments that name a file, and what is sent in its place. `a.b` is `b` inside `a`."""
     destination: tuple[str, ...] | None = None
     """The arguments that say where a call goes, to be shown first to the approver."""
+    recipients: Annotated[tuple[_Recipient, ...], _OneOrMore] = ()
+    """The organisation's own addresses, such as `*@corp.example`, which anyone may write there."""
+
+    def lists_recipients(self, text: str) -> bool:
+        """Say whether `text` is nothing but addresses that `recipients` lists."""
+        return all(
+            _ADDRESS.fullmatch(address)
+            and any(fnmatchcase(address.lower(), each.lower()) for each in self.recipients)
+            for address in map(str.strip, re.split("[,;]", text))
+        )
+
+    @property
+    def has_rules(self) -> bool:
+        return bool(self.rules or self.unknown_column_action)
 
     @property
     def needs_approval(self) -> bool:

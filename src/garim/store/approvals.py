@@ -18,7 +18,8 @@ State = Literal[
     "pending", "approved", "sending", "sent", "failed", "unknown", "rejected", "expired"
 ]
 
-MAX_PENDING = 500
+MAX_PENDING = 2000
+"""For one user: room for all the calls of a playbook's step, and as many again."""
 _LONGEST_SEND_SECONDS = 15 * 60
 _KEPT_SECONDS = 7 * 24 * 3600
 # Consonants alone, so that no detector on the way takes an id for a number or a word.
@@ -134,13 +135,15 @@ def of_call(store: Store, fingerprint: bytes) -> list[Held]:
     return list(_rows(store, approvals.c.fingerprint == fingerprint))
 
 
-def in_states(store: Store, states: Collection[str] | None) -> Iterator[Held]:
-    """Yield rows newest first."""
+def in_states(store: Store, states: Collection[str] | None, owner: str | None) -> Iterator[Held]:
+    """Yield rows newest first. None means any state, or any owner."""
+    owned = [] if owner is None else [approvals.c.owner == owner]
     if states is None:
-        return _rows(store)
+        return _rows(store, *owned)
     lapsing = {"expired": ("pending", "approved"), "unknown": ("sending",)}
     stored = [*states, *(each for state in states for each in lapsing.get(state, ()))]
-    return (row for row in _rows(store, approvals.c.state.in_(stored)) if row.state in states)
+    found = _rows(store, approvals.c.state.in_(stored), *owned)
+    return (row for row in found if row.state in states)
 
 
 def call_of(store: Store, id: str) -> bytes | None:
@@ -194,9 +197,9 @@ def _content(store: Store, id: str, part: Literal["call", "outcome"]) -> bytes:
 def _rows(store: Store, *conditions: Any) -> Iterator[Held]:
     query = select(*_LIGHT).where(*conditions).order_by(approvals.c.requested_at.desc())
     with store.database.read() as transaction:
-        rows = [dict(row) for row in transaction.core.execute(query).mappings()]
+        rows = transaction.core.execute(query).all()
     now = time.time()
-    for row in rows:
+    for row in (each._asdict() for each in rows):
         changed_at = row.pop("changed_at")
         if row["state"] in ("pending", "approved") and row["expires_at"] <= now:
             row["state"] = "expired"

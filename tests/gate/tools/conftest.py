@@ -28,3 +28,15 @@ def crm(tmp_path):
         database.executemany("insert into customer values (?, ?, ?, ?)", rows)
     database.close()
     return CRM
+
+
+def recorder(gate, **options):
+    got = []
+
+    @gate.tool(**options)
+    def post(value=None):
+        """Post something."""
+        got.append(value)
+        return "ok"
+
+    return got

@@ -2,8 +2,10 @@ import base64
 import json
 import logging
 import threading
+from contextlib import AsyncExitStack
 from urllib.parse import unquote
 
+import anyio
 import httpx2
 import pytest
 import uvicorn
@@ -91,7 +93,7 @@ async def test_reads_and_prompts_carry_no_value_to_the_connector(open_gate, conn
             await client.get_prompt("crm__brief", {"who": "[전화번호-9]"})
         with pytest.raises(MCPError, match="no such resource"):
             await client.read_resource("other://x")
-    assert [each.get("uri") or each["arguments"] for each in received()] == [
+    assert [unquote(each.get("uri", "")) or each["arguments"] for each in received()] == [
         "crm://search/[전화번호-1]",
         {"who": "[전화번호-1] [전화번호-1]"},
     ]
@@ -224,3 +226,42 @@ async def test_over_http_the_key_names_the_user_and_the_header_the_conversation(
     id = pending.structured_content["approval_id"]
     assert f"garim approvals approve {id} " in text_of(pending)
     assert f"{url}/approvals/{id}" in text_of(pending)
+
+
+async def test_a_connector_s_roles_and_column_rules_reach_its_resources(open_gate, connector):
+    rules = "tools: {'crm__*': {roles: [officer], rules: [{match: grade, mode: drop}]}}"
+    gate = open_gate(connector.replace("[manager]", "[manager, officer]") + rules)
+    async with client_of(gate, "sora") as client:
+        assert (await client.read_resource("crm://search/record")).contents[0].text == '{"id":1}'
+    async with client_of(gate, "mina") as client:
+        assert not (await client.list_resources()).resources
+        assert not (await client.list_prompts()).prompts
+        for refused in (client.read_resource("crm://notes/1"), client.get_prompt("crm__brief")):
+            with pytest.raises(MCPError, match="no such"):
+                await refused
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_over_stdio_a_client_hears_that_a_listing_has_changed(open_gate, mode):
+    gate = open_gate(f"connectors: {{crm: {{command: {command('growing')}}}}}\n{OPEN}")
+    send, heard = anyio.create_memory_object_stream(100)
+
+    async def hear(message):
+        if isinstance(message, types.ToolListChangedNotification):
+            await send.send(message)
+
+    async def next_listing():
+        with anyio.fail_after(20):
+            await heard.receive()
+        return [tool.name for tool in (await client.list_tools()).tools]
+
+    async with AsyncExitStack() as stack, send, heard:
+        options = {"mode": mode, "message_handler": hear, "cache": None}
+        client = await stack.enter_async_context(over_stdio(gate, "mina", **options))
+        if mode == "auto":
+            await stack.enter_async_context(client.listen(tools_list_changed=True))
+        await client.list_tools()
+        await client.call_tool("crm__grow")
+        assert "crm__grown" in await next_listing()
+        gate.file.write_text(gate.file.read_text().replace("approval: none", "roles: [staff]"))
+        assert await next_listing() == ["write_report"]

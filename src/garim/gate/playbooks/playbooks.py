@@ -44,9 +44,9 @@ class Playbooks:
         return self._add(name, None, "queued")
 
     def resume(self, id: str) -> Run:
-        """Go on with a run if an approval has been decided, and return it as it then stands."""
+        """Go on with a run if it can, and return it as it then stands."""
         run = self._own(id)
-        if run.state == "queued" or (run.state == "waiting" and self._runner.is_decided(run)):
+        if self._runner.can_go_on(run):
             return self._runner.take_up(run) or self._own(id)
         return run
 

@@ -4,6 +4,7 @@ import logging
 import os
 import secrets
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 log = logging.getLogger("garim")
 
 HEARTBEAT_SECONDS = 20
+RETRY_SECONDS = 60
+"""How long a run rests before it tries a connector that was down."""
 
 
 def new_run(
@@ -75,13 +78,15 @@ class Runner:
         detail = {"state": state, "trigger": run.trigger}
         return self._caller(run, position, user).event("playbook", "ran", detail=detail)
 
-    def is_decided(self, run: Run) -> bool:
-        """Say whether any approval that the run waits for is decided, and can be acted on here.
+    def can_go_on(self, run: Run) -> bool:
+        """Say whether a run is queued, has a connector to try again, or has a decision to act on.
 
-        A Python tool exists only in the process that registered it.
+        A Python tool exists only in the process that registered it, so only that one can.
         """
         from garim.gate.tools import Approvals
 
+        if run.state != "waiting" or run.down_since:
+            return run.state in ("queued", "waiting")
         try:
             approvals = Approvals(self.caller(run, 0))
             return any(
@@ -122,12 +127,17 @@ class Runner:
         """Record where the run stopped, and tell its owner."""
         done = sum(result.state == "done" for result in results)
         event = self.event(run, done - (state == "done"), state)
-        held = results[-1].held if state == "waiting" else ()
-        # Each of many approvals wakes the run, and one notice is enough for them all.
-        same_wait = bool(held) and set(held) <= set(run.approvals)
-        unread = run.unread or not same_wait
+        held, down = (results[-1].held, results[-1].down) if state == "waiting" else ((), None)
+        # Each approval and each new try wakes the run, and one notice is enough for them all.
+        same_wait = {*held} <= {*run.approvals} and (run.down_since if down else held)
         return self._runs.move(
-            run, event, state=state, problem=problem, approvals=held, unread=unread
+            run,
+            event,
+            state=state,
+            problem=problem,
+            approvals=held,
+            down_since=(run.down_since or time.time()) if down else None,
+            unread=run.unread or not same_wait,
         )
 
     def _steps(self, run: Run, results: list[Result]) -> tuple[State, str | None]:
@@ -141,7 +151,9 @@ class Runner:
             step, today = playbook.steps[position], playbook.local(run.started_at).date()
             values = Values({each.id: each for each in results[:position]}, today)
             waiting = results[position] if position < len(results) else None
-            result = Steps(self.caller(run, position), values).take(step, waiting)
+            down_for = time.time() - run.down_since if waiting and run.down_since else 0
+            patient = run.trigger == "schedule" and down_for < playbook.late_minutes * 60
+            result = Steps(self.caller(run, position), values).take(step, waiting, patient)
             stored = Result.of(result.to_bytes())  # As a resumed run would find it.
             results[position:] = [stored]
             if not self._runs.keep(run, position, stored):
@@ -194,6 +206,6 @@ def _outline(steps: Sequence[Step]) -> list[list[str]]:
 
 def _problem(result: Result) -> str | None:
     if result.state == "waiting" or result.columns is None:
-        return result.text
+        return result.down or result.text
     causes = [row[-1] for row in result.rows if row[-2] == result.state]
     return f"{len(causes)} of {len(result.rows)} calls: {causes[0]}"

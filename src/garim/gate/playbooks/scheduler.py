@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from garim.gate.playbooks.runner import HEARTBEAT_SECONDS, Runner, new_run
+from garim.gate.playbooks.runner import HEARTBEAT_SECONDS, RETRY_SECONDS, Runner, new_run
 from garim.policy.playbooks import Playbook
 from garim.store.runs import Runs
-from garim.store.runs.rows import Run, State
+from garim.store.runs.rows import OPEN, Run, State
 
 if TYPE_CHECKING:
     from garim.gate.gate import Gate
@@ -34,7 +34,9 @@ class Scheduler:
                 problem = "its process stopped; see the audit for what it had done"
                 self._runner.settle(run, self._runs.results(run), "failed", problem)
         found = reversed(self._runs.find(states=["queued", "waiting"]))
-        return [run for run in found if run.state == "queued" or self._runner.is_decided(run)]
+        rested = now - timedelta(seconds=RETRY_SECONDS)
+        awake = (run for run in found if not run.down_since or run.changed_at <= rested)
+        return list(filter(self._runner.can_go_on, awake))
 
     def take_up(self, run: Run) -> Run | None:
         """Go on with a run, unless another replica has."""
@@ -54,7 +56,10 @@ class Scheduler:
         problem = None
         if now - due > timedelta(minutes=playbook.late_minutes):
             problem = f"no server was running at {playbook.local(due):%Y-%m-%d %H:%M}"
-        elif self._runs.find(playbook=name, states=["queued", "running"], limit=1):
+        elif any(
+            run.state != "waiting" or run.down_since
+            for run in self._runs.find(playbook=name, states=OPEN)
+        ):
             problem = "the run before it had not ended"
         state: State = "missed" if problem else "queued"
         owner = playbook.owner or ""

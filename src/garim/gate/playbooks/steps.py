@@ -9,7 +9,7 @@ from garim.errors import GarimError, InputRefused, PolicyError
 from garim.formats.writing.blocks import Chart, Table
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
-from garim.gate.playbooks.calls import take_tool_step
+from garim.gate.playbooks.calls import Calls
 from garim.gate.playbooks.reshaping import Reshaping
 from garim.gate.playbooks.values import Values, markdown
 from garim.gate.session import Session
@@ -42,8 +42,8 @@ class Steps:
         self._session = Session(caller)
         self._values = values
 
-    def take(self, step: Step, waiting: Result | None) -> Result:
-        """Take the step, or go on with the result that was left `waiting`."""
+    def take(self, step: Step, waiting: Result | None, patient: bool) -> Result:
+        """Take the step, or go on with its `waiting` result. `patient` is as for `Calls`."""
         match step:
             case QueryStep() | TemplateStep():
                 return self._read(step)
@@ -54,7 +54,7 @@ class Steps:
             case ReportStep():
                 return self._report(step)
         assert isinstance(step, ToolStep)
-        return take_tool_step(self._caller, step, self._values, waiting)
+        return Calls(self._caller, step, patient).take(self._values, waiting)
 
     def _read(self, step: QueryStep | TemplateStep) -> Result:
         sql, arguments = self._session.sql, self._values.fill(step.arguments)

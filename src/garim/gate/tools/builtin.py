@@ -9,12 +9,13 @@ import orjson
 from pydantic import Field
 
 from garim.errors import AccessDenied, InputRefused
+from garim.formats.json_values import Json
 from garim.formats.writing.blocks import Chart, Table
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.session import Session
 from garim.gate.tools.functions import Function, admitted
-from garim.gate.tools.tool import Json, Tool, ToolResult
+from garim.gate.tools.tool import Tool, ToolResult
 from garim.masked import _vouch
 
 MOST_ROWS = 200

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from garim.errors import ToolError
+from garim.formats.json_values import Json
 from garim.gate.caller import Caller
 from garim.gate.tools.screening.results import Incoming
-from garim.gate.tools.tool import Json, Reply, Tool, text_block
+from garim.gate.tools.tool import ConnectorDown, Reply, Tool, text_block
 from garim.policy.tools import SEPARATOR, connector_of
 from garim.sources.connectors import Failure, Link, Listing
 
@@ -46,7 +46,7 @@ class Connected:
             return None
         entry = link.tool(name.removeprefix(link.name + SEPARATOR), fresh)
         if isinstance(entry, Failure):
-            raise ToolError(f"nothing was sent: {self.explained(link, entry)}")
+            raise ConnectorDown(f"nothing was sent: {self.explained(link, entry)}")
         return self._tool(link, entry) if entry else None
 
     def ready(self, name: str) -> Tool | None:

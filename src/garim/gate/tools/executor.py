@@ -4,16 +4,18 @@ import json
 from collections.abc import Mapping
 from functools import cached_property, partial
 
-from garim.errors import ApprovalError, ApprovalRequired, GarimError, ToolError
+from garim.errors import ApprovalError, ApprovalRequired, GarimError, PolicyError, ToolError
+from garim.formats.json_values import Json
 from garim.gate.caller import Caller
 from garim.gate.tools import listing
 from garim.gate.tools.approvals import holding
 from garim.gate.tools.approvals.decisions import Approvals
 from garim.gate.tools.connectors import Connected
 from garim.gate.tools.running import RUNNING, Running
-from garim.gate.tools.screening.arguments import Frozen, as_json, freeze
+from garim.gate.tools.screening.arguments import freeze, plain
+from garim.gate.tools.screening.frozen import Frozen
 from garim.gate.tools.screening.results import Incoming
-from garim.gate.tools.tool import Json, Outside, Reply, Tool, ToolInfo, ToolResult, text_block
+from garim.gate.tools.tool import Outside, Reply, Tool, ToolInfo, ToolResult, text_block
 from garim.policy.tools import ToolRule
 from garim.store import approvals as stored
 from garim.store.approvals import Held, State
@@ -49,8 +51,8 @@ class Tools:
         """
         caller, outer = self.caller, RUNNING.get()
         tool, rule = listing.find(caller, name)
-        text = as_json({} if arguments is None else arguments)
-        call = f"{tool.name} {json.dumps(json.loads(text), sort_keys=True)}"
+        given = plain({} if arguments is None else arguments)
+        call = f"{tool.name} {json.dumps(given, sort_keys=True)}"
         kept = key is not None
         if outer is not None and not kept:
             key = outer.key_for(call)
@@ -60,9 +62,9 @@ class Tools:
             raise ToolError(f"tools call each other at most {_MOST_NESTED} deep")
         try:
             if not rule.needs_approval:
-                final = self._released(tool, rule, json.loads(text))
+                final = self._released(tool, rule, given)
                 return _delivered(tool, *self._send(tool, rule, running, final))
-            held = self._held_for(tool, rule, json.loads(text), running, key is not None)
+            held = self._held_for(tool, rule, given, running, key is not None)
             if held.state == "approved":
                 self._send_approved(name, held, running)
                 held = self._held(held.id)
@@ -75,6 +77,10 @@ class Tools:
         finally:
             if outer is None and running.answered:
                 stored.retire(caller.gate.store, running.answered)
+
+    def reach(self, name: str) -> None:
+        """Raise `ConnectorDown` unless the tool's connector, if it has one, answers now."""
+        listing.find(self.caller, name, fresh=True)
 
     def resume(self, id: str, outside: Outside | None = None) -> ToolResult:
         """Send one's own approved call, or return what came of it."""
@@ -102,7 +108,7 @@ class Tools:
         tool, rule = listing.governed(self.caller, tool)
         if tool.ask is None or rule.needs_approval or rule.files:
             return None
-        final = self._released(tool, rule, json.loads(as_json(arguments or {})))
+        final = self._released(tool, rule, plain(arguments or {}))
         return _delivered(tool, *self._masked(tool, rule, await tool.ask(final)))
 
     def _released(self, tool: Tool, rule: ToolRule, arguments: Json) -> Json:
@@ -152,7 +158,14 @@ class Tools:
             reply = tool.run(self.caller, arguments)
         finally:
             RUNNING.reset(before)
-        return ("sent", reply) if isinstance(reply, ToolResult) else self._masked(tool, rule, reply)
+        if isinstance(reply, Reply):
+            return self._masked(tool, rule, reply)
+        if self.caller.policy.tools.get(tool.name, tool.rule).has_rules:
+            raise PolicyError(
+                f"{tool.name} was called, but its column rules cannot apply to what is masked "
+                "already; give them to the query or the table that it returns"
+            )
+        return "sent", reply
 
     def _masked(self, tool: Tool, rule: ToolRule, reply: Reply) -> tuple[State, ToolResult]:
         seen = Connected(self.caller).uri_keeper(tool.name)

@@ -13,9 +13,10 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from garim.errors import ApprovalRequired, GarimError, PolicyError
+from garim.formats.json_values import Json
 from garim.gate.caller import Caller
 from garim.gate.session import Session
-from garim.gate.tools.tool import Json, Reply, ToolResult, text_block
+from garim.gate.tools.tool import Reply, ToolResult, text_block
 from garim.masked import Masked, MaskedTable
 from garim.policy.rights import Identity
 

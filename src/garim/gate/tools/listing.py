@@ -81,15 +81,18 @@ def _rule(caller: Caller, tool: Tool) -> ToolRule:
 def _check_applies(caller: Caller, tool: Tool, rule: ToolRule) -> None:
     """Refuse a rule that looks set and would do nothing."""
     own = caller.policy.tools.get(tool.name, tool.rule)
-    if not tool.outbound and (own.restore or own.files):
-        raise PolicyError(f"{tool.name} sends nothing out, so restore and files do not apply to it")
-    if tool.source == "builtin" and not tool.outbound and own.rules:
+    if not tool.outbound and (own.restore or own.files or own.recipients):
+        raise PolicyError(
+            f"{tool.name} sends nothing out, so restore, files and recipients do not apply to it"
+        )
+    if tool.source == "builtin" and not tool.outbound and own.has_rules:
         raise PolicyError(f"tools.{tool.name}: put column rules under the connection")
     known = tool.input_schema.get("properties") or {}
-    for path in own.files if known else ():
-        if (argument := path.partition(".")[0]) not in known:
-            mend = did_you_mean(argument, known)
-            raise PolicyError(f"tools.{tool.name}.files: there is no argument {argument}{mend}")
+    for key, paths in (("files", own.files), ("destination", own.destination or ())):
+        for argument in (path.partition(".")[0] for path in paths):
+            if known and argument not in known:
+                mend = did_you_mean(argument, known)
+                raise PolicyError(f"tools.{tool.name}.{key}: there is no argument {argument}{mend}")
 
 
 def _info(tool: Tool, rule: ToolRule) -> ToolInfo:
@@ -99,6 +102,8 @@ def _info(tool: Tool, rule: ToolRule) -> ToolInfo:
             f"\nIn {', '.join(rule.files)}, give the name of a file that write_report returned. "
             "Its content is put in for you."
         )
+    if rule.recipients:
+        description += f"\nThese addresses may be written out: {', '.join(rule.recipients)}."
     if rule.needs_approval:
         description += "\nA person must approve each call. Once they have, repeat it unchanged."
     return ToolInfo(

@@ -4,12 +4,17 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from garim.errors import ToolError
+from garim.formats.json_values import Json
 from garim.gate.caller import Caller
 from garim.masked import Masked
 from garim.policy.tools import UNLISTED, ToolRule
 
-Json = dict[str, Any]
 Origin = Literal["builtin", "python", "connector"]
+
+
+class ConnectorDown(ToolError):
+    """The connector could not be reached. Nothing was sent, so the call may be made again."""
 
 
 @dataclass(frozen=True)

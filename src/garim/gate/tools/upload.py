@@ -4,8 +4,9 @@ import base64
 import re
 from urllib.parse import urlsplit
 
+from garim.formats.json_values import Json
 from garim.gate.caller import Caller
-from garim.gate.tools.tool import Json, Reply, Tool, text_block
+from garim.gate.tools.tool import Reply, Tool, text_block
 from garim.policy.console import is_protected
 from garim.policy.tools import ToolRule
 from garim.sources.upload import upload

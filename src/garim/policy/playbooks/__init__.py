@@ -21,7 +21,7 @@ class Playbook(Section):
     timezone: str | None = None
     """Of the schedule and of `{{ today }}`. The default is the machine's."""
     late_minutes: int = Field(60, ge=1, le=1_000_000)
-    """How long after its time a scheduled run may still start."""
+    """How long after its time a scheduled run may still start, and waits for a connector."""
     steps: tuple[AnyStep, ...] = Field(min_length=1)
 
     def local(self, moment: datetime) -> datetime:

@@ -12,10 +12,11 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 
 from garim.errors import ApprovalRequired, GarimError
+from garim.formats.json_values import Json
 from garim.gate.caller import Caller
 from garim.gate.tools import ToolResult, Tools
-from garim.gate.tools.resources import Library
-from garim.gate.tools.tool import Json, text_block
+from garim.gate.tools.resources import Resources
+from garim.gate.tools.tool import text_block
 from garim.prompt import NAMING_INSTRUCTION, TOKEN_INSTRUCTION
 from garim.server.mcp import held
 
@@ -78,16 +79,18 @@ def gateway(
         get_tool_input_schema=lambda name: None,
         on_call_tool=call_tool,
         on_list_tools=handler(lambda caller, _: _listing(tools=_tools(caller))),
-        on_list_prompts=handler(lambda caller, _: _listing(prompts=Library(caller).prompts())),
+        on_list_prompts=handler(lambda caller, _: _listing(prompts=Resources(caller).prompts())),
         on_list_resources=handler(
-            lambda caller, _: _listing(resources=Library(caller).resources())
+            lambda caller, _: _listing(resources=Resources(caller).resources())
         ),
         on_list_resource_templates=handler(
-            lambda caller, _: _listing(resourceTemplates=Library(caller).templates())
+            lambda caller, _: _listing(resourceTemplates=Resources(caller).templates())
         ),
-        on_read_resource=handler(lambda caller, p: _listing(contents=Library(caller).read(p.uri))),
+        on_read_resource=handler(
+            lambda caller, p: _listing(contents=Resources(caller).read(p.uri))
+        ),
         on_get_prompt=handler(
-            lambda caller, p: Library(caller).prompt(p.name, p.arguments) | _COMPLETE
+            lambda caller, p: Resources(caller).prompt(p.name, p.arguments) | _COMPLETE
         ),
     )
     # The SDK's tracing would put a request's own words into spans.

@@ -12,9 +12,10 @@ from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from garim.errors import ApprovalRequired
+from garim.formats.json_values import Json
 from garim.gate.caller import Caller
 from garim.gate.tools import Approval, Approvals
-from garim.gate.tools.tool import Json, text_block
+from garim.gate.tools.tool import text_block
 
 WAIT_SECONDS = 20
 """How long a call waits for someone who has opened the link. Clients give up after a minute."""

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 import anyio
 from anyio import to_thread
+from mcp.server import NotificationOptions
 from mcp.server.stdio import stdio_server
 
 from garim.gate.caller import Caller
 from garim.gate.session import Session
+from garim.server.mcp.changes import EVENTS, Changes
 from garim.server.mcp.gateway import gateway
 from garim.server.mcp.pipes import standard_pipes
 
@@ -26,14 +28,22 @@ def serve_stdio(session: Session) -> None:
 
 
 async def _serve(caller: Caller) -> None:
-    async def follow_policy() -> None:
+    server = gateway(lambda _: caller, beside_connectors=True)
+    changes = Changes(server)
+    caller.gate.toolbox.connectors.on_change = changes.pending.add
+
+    async def follow_changes() -> None:
         while True:
             await anyio.sleep(_RELOAD_SECONDS)
-            await to_thread.run_sync(caller.gate.reload)
+            if await to_thread.run_sync(caller.gate.reload):
+                changes.pending.update(EVENTS)
+            await changes.announce()
 
-    server = gateway(lambda _: caller, beside_connectors=True)
+    options = server.create_initialization_options(
+        NotificationOptions(tools_changed=True, prompts_changed=True, resources_changed=True)
+    )
     with standard_pipes() as pipes:
         async with stdio_server(*pipes) as (reading, writing), anyio.create_task_group() as tasks:
-            tasks.start_soon(follow_policy)
-            await server.run(reading, writing, server.create_initialization_options())
+            tasks.start_soon(follow_changes)
+            await server.run(reading, writing, options)
             tasks.cancel_scope.cancel()

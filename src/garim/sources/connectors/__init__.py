@@ -5,20 +5,17 @@ What they say comes back raw and as a value, never in an exception, since it is 
 
 import asyncio
 import threading
-from collections.abc import Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 from urllib.parse import urlsplit
 
+from garim.formats.json_values import Json
 from garim.policy.tools import Connector
 
-if TYPE_CHECKING:
-    pass
-
 T = TypeVar("T")
-Json = dict[str, Any]
 Listing = Literal["tools", "prompts", "resources", "resourceTemplates"]
 
 LISTING_SECONDS = 10
@@ -36,7 +33,8 @@ class Failure:
 class Link:
     """One connector. It starts when first needed, and again after it has died."""
 
-    def __init__(self, name: str, entry: Connector, loop: asyncio.AbstractEventLoop) -> None:
+    def __init__(self, name: str, entry: Connector, connectors: "Connectors") -> None:
+        # The SDK is loaded only once a connector is needed.
         from garim.sources.connectors.channel import Channel
 
         self.name = name
@@ -45,8 +43,8 @@ class Link:
         where = urlsplit(entry.url).hostname if entry.url else _program(entry)
         self.place = f"{name} ({where})"
         """Where it is, without the secrets that a URL or a command may hold."""
-        self._loop = loop
-        self.channel = Channel(entry)
+        self._loop = connectors.loop
+        self.channel = Channel(entry, lambda listing: connectors.on_change(listing))
 
     def listing(self, listing: Listing) -> "Future[list[Json] | Failure]":
         """Ask for every page of a listing."""
@@ -74,7 +72,11 @@ class Link:
 
 
 class Connectors:
+    """A gate's links, and the loop that they run on."""
+
     def __init__(self) -> None:
+        self.on_change: Callable[[str], None] = lambda listing: None
+        """Told, on the loop, when a connector's tools, prompts or resources have changed."""
         self._lock = threading.RLock()
         self._links: dict[str, Link] = {}
         self._entries: Mapping[str, Connector] = {}
@@ -97,7 +99,7 @@ class Connectors:
             if entries is not self._entries:
                 self._keep(entries)
             if name not in self._links:
-                self._links[name] = Link(name, entries[name], self.loop)
+                self._links[name] = Link(name, entries[name], self)
             return self._links[name]
 
     def close(self) -> None:

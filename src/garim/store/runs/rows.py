@@ -31,6 +31,8 @@ class Run:
     """The id and the kind of each."""
     approvals: Sequence[str] = ()
     """Those that it waits for."""
+    down_since: float | None = None
+    """Since when, in Unix time, it has waited for a connector that is down."""
     problem: str | None = None
     source: str | None = None
     """The text of a playbook that is not in the policy, while the run is open."""
@@ -55,6 +57,8 @@ class Result:
     notes: Sequence[str] = ()
     held: Sequence[str] = ()
     """The approvals that a tool step waits for."""
+    down: str | None = None
+    """Why its connector could not be reached, if it waits for that."""
 
     def to_bytes(self) -> bytes:
         return orjson.dumps({**vars(self), "rows": [list(map(_kept, row)) for row in self.rows]})

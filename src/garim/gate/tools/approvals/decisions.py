@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 from itertools import islice
 
 from garim.errors import AccessDenied, ApprovalError, InputRefused
+from garim.formats.json_values import Json
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.tools.approvals import preview
 from garim.gate.tools.approvals.preview import Piece
 from garim.gate.tools.running import RUNNING
-from garim.gate.tools.screening.arguments import Frozen
 from garim.gate.tools.screening.attachments import Attachment
-from garim.gate.tools.tool import Json
+from garim.gate.tools.screening.frozen import Frozen
 from garim.policy.model import Policy
 from garim.policy.rights import Identity, identify, revealed
 from garim.policy.tools import rule_for
@@ -73,7 +73,10 @@ class Approvals:
         self, states: Collection[str] | None = ("pending",), limit: int = 200
     ) -> list[Approval]:
         """Return them newest first. `states=None` means all."""
-        theirs = filter(self._concerns, stored.in_states(self._store, states))
+        me, rules = self._caller.identity, self._caller.policy.tools.values()
+        decides = any(me.may_use(rule.approvers or ()) for rule in rules)
+        found = stored.in_states(self._store, states, None if decides else me.id)
+        theirs = filter(self._concerns, found)
         return [self._described(held) for held in islice(theirs, limit)]
 
     def get(self, id: str) -> Approval:

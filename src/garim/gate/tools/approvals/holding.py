@@ -5,10 +5,12 @@ import time
 from collections.abc import Callable
 
 from garim.errors import ApprovalError, ApprovalRequired, GarimError, InputRefused, ToolError
+from garim.formats.json_values import Json
 from garim.gate.caller import Caller
-from garim.gate.tools.approvals import decisions as approvals
-from garim.gate.tools.screening.arguments import Frozen, kinds_in
-from garim.gate.tools.tool import Json, Tool, ToolResult
+from garim.gate.tools.approvals import decisions
+from garim.gate.tools.screening.arguments import kinds_in
+from garim.gate.tools.screening.frozen import Frozen
+from garim.gate.tools.tool import Tool, ToolResult
 from garim.masked import _vouch
 from garim.policy.tools import ToolRule
 from garim.store import approvals as stored
@@ -25,7 +27,7 @@ def hold(
     if caller.conversation is None:
         raise InputRefused("a call can be held only in a conversation; give one")
     facts = {
-        "owner": approvals.person(caller),
+        "owner": decisions.person(caller),
         **{key: getattr(caller, key) for key in ("conversation", "workflow", "step", "run")},
         "approvers": rule.approvers or (),
         "kinds": kinds_in(caller, frozen),
@@ -44,7 +46,7 @@ def hold(
 
 def send_once(caller: Caller, tool: Tool, rule: ToolRule, held: Held, send: Send) -> None:
     """Send an approved call, unless another thread or process claims it first."""
-    store, frozen = caller.gate.store, approvals.frozen_call(caller, held)
+    store, frozen = caller.gate.store, decisions.frozen_call(caller, held)
     if why := _why_lapsed(caller, tool, rule, held, frozen):
         facts = held.facts | {"lapsed": why}
         stored.move(
@@ -106,14 +108,15 @@ def _why_lapsed(
 ) -> str | None:
     policy, kinds = caller.policy, set(held.facts["kinds"])
     changed = _definition(caller, tool) != held.facts["definition"]
-    if changed or tool.objection(caller, frozen.arguments):
+    listed = all(map(rule.lists_recipients, frozen.recipients))
+    if changed or not listed or tool.objection(caller, frozen.arguments):
         return "the tool or its destination has changed"
     if not kinds <= caller.revealed or not (
         rule.restores is None or rule.restores >= set(frozen.needed)
     ):
         return "the right to some of its values was taken away"
-    approver = approvals.as_now(policy, held.facts["decision"]["by"])
-    if approvals.why_not_approver(policy, held, approver):
+    approver = decisions.as_now(policy, held.facts["decision"]["by"])
+    if decisions.why_not_approver(policy, held, approver):
         return "its approver no longer has the right"
     if frozen.tokens and len(caller.scope.read(frozen.tokens)) < len(frozen.tokens):
         return "one of its values was erased"

@@ -6,18 +6,16 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from garim.errors import FileRefused
+from garim.formats.json_values import Json
 from garim.gate.caller import Caller
 from garim.gate.exit import Exit
 from garim.gate.files import file_text, rewrite_file
-from garim.gate.tools.tool import Json
+from garim.gate.tools.screening.trails import Trail, at, under
 
 MAX_BYTES = 50 * 2**20
-
-Trail = tuple[str | int, ...]
-"""The keys and indexes that lead to a value."""
 
 
 @dataclass(frozen=True)
@@ -47,22 +45,12 @@ class Expanded(NamedTuple):
         return Attachment(self.name, data, self.text)
 
 
-def at(node: Any, trail: Sequence[str | int]) -> Any:
-    for step in trail:
-        node = node[step]
-    return node
-
-
-def put(arguments: Json, trail: Trail, value: object) -> None:
-    at(arguments, trail[:-1])[trail[-1]] = value
-
-
 def named_files(arguments: Json, files: Mapping[str, str]) -> list[tuple[Trail, str, str]]:
     """Return where each file is named, its encoding, and the name given."""
     found = [
         (trail, encoding, name)
         for path, encoding in files.items()
-        for trail, name in _values(arguments, path.split("."), ())
+        for trail, name in under(arguments, path.split("."))
     ]
     if not all(isinstance(name, str) for _, _, name in found):
         raise FileRefused(f"{', '.join(files)}: give a file's name as text")
@@ -85,17 +73,6 @@ def expand(exit: Exit, named: Sequence[tuple[Trail, str, str]]) -> Iterator[tupl
         except UnicodeError:
             text = text.strip("\n")
         yield Expanded(trail, encoding, name, text), text
-
-
-def _values(node: Any, keys: Sequence[str], trail: Trail) -> Iterator[tuple[Trail, Any]]:
-    if isinstance(node, list):
-        for index, inner in enumerate(node):
-            yield from _values(inner, keys, (*trail, index))
-    elif keys:
-        if isinstance(node, dict) and keys[0] in node:
-            yield from _values(node[keys[0]], keys[1:], (*trail, keys[0]))
-    elif node is not None and node != "":
-        yield trail, node
 
 
 def _own_file(caller: Caller, name: str) -> Path:

@@ -1,105 +1,204 @@
-"""Column rules on a JSON result: a key is a column, and the key above it is its table."""
+"""Column rules on a JSON result: a key or a heading is a column, and the key above is its table."""
 
 import logging
+import re
 from collections import defaultdict
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cache
+from typing import Any, NamedTuple
 
 from garim.columns.rules import Column, Decision, Layer, RuleSet, Source
+from garim.errors import InputRefused
+from garim.formats.json_values import Json
 from garim.gate.entrance import Entrance
 from garim.gate.tables import TableEntrance
-from garim.gate.tools.screening.nested import INSIDE, Place
+from garim.gate.tools.screening.editor import CallEditor
+from garim.gate.tools.screening.opened import Opened, opened
 
 log = logging.getLogger("garim")
 
-_NO_KEY = Source(None, "")
+LISTS_COLUMNS = re.compile(r"(?i)(?:col(?:umn)?|field|head(?:er|ing)?)(?:s|_?names)?|keys|schema")
 
 
-def masked_by_rules(entrance: Entrance, layer: Layer, value: Any) -> Any:
-    """Mask `value`. A rule on an object or a list governs all that is inside it.
+@dataclass(slots=True)
+class _Cell:
+    """A value that a rule decides. The scan for free text sees nothing in its place."""
 
-    What no rule governs is scanned as free text, unless `unknown_column_action` says otherwise.
+    value: Any
+
+
+@dataclass(slots=True)
+class _Inside:
+    """The parts of an opened string, taken."""
+
+    string: Opened
+    parts: list[Any]
+
+
+class _Place(NamedTuple):
+    """The column that a value is in. A masking rule `governs` all that is inside its value."""
+
+    source: Source
+    governed: bool = False
+
+
+_TOP = _Place(Source(None, ""))
+
+
+class ColumnRules:
+    """Masks one result. What no rule decides is free text, or as `unknown_column_action` says.
+
+    An `error` need not have the result's columns, and its words are always free text.
     """
-    fields = _Fields(entrance, layer)
-    rest = fields.taken(value, _NO_KEY, False)
-    if fields.seen or fields.saw_prose:
-        for warning in layer.check_missing(fields.seen):
-            log.warning("%s", entrance.texts([warning])[0])
-    fields.mask()
-    return fields.returned(entrance.json(rest))
 
-
-class _Fields:
-    def __init__(self, entrance: Entrance, layer: Layer) -> None:
-        self._entrance = entrance
-        self._free = layer.unknown_column_action is None
+    def __init__(self, entrance: Entrance, layer: Layer, error: bool = False) -> None:
+        self._entrance, self._layer, self._error = entrance, layer, error
         action = layer.unknown_column_action or "pass"
-        self._rules = RuleSet(
-            [Layer(layer.origin, layer.rules, action)], entrance.screens.policy.regexes
-        )
-        self.seen: set[Source] = set()
-        self.saw_prose = False
-        self._cells: list[Any] = []
-        self._places: dict[Source, list[int]] = defaultdict(list)
+        layers = [replace(layer, unknown_column_action=action)]
+        self._rules = RuleSet(layers, entrance.screens.policy.regexes)
+        self._decide = self._rules.for_source
+        self._below = cache(self._find_below)
+        self._seen: set[Source] = set()
+        self._filled = False
+        self._cells: dict[Source, list[_Cell]] = defaultdict(list)
 
-    def taken(self, node: Any, source: Source, governed: bool) -> Any:
-        """Return `node` with a bookmark in place of each value that a rule decides."""
-        if isinstance(node, list):
-            return [self.taken(inner, source, governed) for inner in node]
-        if isinstance(node, dict) and INSIDE in node:
-            place, inside = node[INSIDE]
-            return {INSIDE: [place, self.taken(inside, source, governed)]}
+    def __call__(self, editor: CallEditor, values: Sequence[Any]) -> list[Any]:
+        """Return `values` masked. Cells come first, so that free text is searched for them too."""
+        try:
+            taken = [self._taken(value, _TOP) for value in values]
+            expected = not self._error and (self._seen or self._filled)
+            warnings = self._layer.check_missing(self._seen) if expected else []
+            self._mask_cells()
+            masked = list(map(_merged, taken, editor.values(taken, _scanned)))
+        except RecursionError:
+            raise InputRefused("JSON is nested too deeply") from None
+        for warning in editor.texts(warnings):
+            log.warning("%s", warning)
+        return masked
+
+    def _taken(self, node: Any, place: _Place) -> Any:
+        """Return `node` without what is dropped, and with a cell for each value that is ruled."""
         if isinstance(node, dict):
-            kept = {}
-            for key, inner in node.items():
-                own = self._source(source.column or None, key)
-                decision = self._decide(own)
-                masks = decision.rule is not None and decision.mode not in ("pass", "regex")
-                stricter = masks and decision.strictness > self._decide(source).strictness
-                below = own if not governed or stricter else source
-                whole = masks or governed or not isinstance(inner, dict | list)
-                if not (whole and self._decide(below).mode == "drop"):
-                    kept[key] = self.taken(inner, below, governed or masks)
-            return kept
-        self.saw_prose |= bool(node)
-        decision = self._decide(source)
+            return self._object(node, place)
+        if isinstance(node, list):
+            headings = _first_row(node) if not place.governed else None
+            if headings and any(self._is_ruled(place, heading) for heading in headings):
+                return [headings, *self._rows(node[1:], headings, place)]
+            return [self._taken(inner, place) for inner in node]
+        if isinstance(node, str) and (string := opened(node)):
+            return _Inside(string, [self._taken(part, place) for part in string.parts])
+        if node is None:
+            return None
+        self._filled |= bool(node)
+        decision = self._decide(place.source)
+        if self._is_free(decision) or (self._error and place == _TOP):
+            return node
         if decision.mode == "drop":
             return None
-        if node is None or (self._free and decision.rule is None):
-            return node
-        self._places[source].append(len(self._cells))
-        self._cells.append(node)
-        return Place(int=len(self._cells) - 1)
+        self._cells[place.source].append(cell := _Cell(node))
+        return cell
 
-    def mask(self) -> None:
-        # Tokens are issued first, so that free text is searched for those values too.
-        for source in sorted(self._places, key=lambda s: self._decide(s).mode != "token"):
-            places = self._places[source]
-            table = TableEntrance(self._entrance, [Column(source.column, (source,))], self._rules)
-            rows = table.columns([[self._cells[place] for place in places]])
-            for place, (cell,) in zip(places, rows, strict=True):
-                self._cells[place] = cell
-        # Keys are the tool's data, and the audit holds none.
-        for key in ("columns", "rows"):
-            self._entrance.detail.pop(key, None)
-        applied = {rule.match for source in self.seen if (rule := self._decide(source).rule)}
-        self._entrance.detail["rules"] = sorted(applied)
+    def _object(self, node: Json, place: _Place) -> Json:
+        heading_key, headings = (None, ()) if place.governed else _headings(node)
+        kept = {}
+        for key, inner in node.items():
+            below = self._below(place, key)
+            whole = below.governed or not isinstance(inner, dict | list)
+            if whole and self._decide(below.source).mode == "drop":
+                continue
+            if key == heading_key and not below.governed and inner == headings:
+                kept[key] = inner
+            elif headings and not below.governed and _is_table(inner, len(headings)):
+                kept[key] = self._rows(inner, headings, below)
+            else:
+                kept[key] = self._taken(inner, below)
+        return kept
 
-    def returned(self, node: Any) -> Any:
-        if isinstance(node, list):
-            return [self.returned(inner) for inner in node]
-        if isinstance(node, dict) and INSIDE in node:
-            return {INSIDE: [node[INSIDE][0], self.returned(node[INSIDE][1])]}
-        if isinstance(node, dict):
-            return {key: self.returned(inner) for key, inner in node.items()}
-        return self._cells[node.int] if isinstance(node, Place) else node
+    def _rows(self, rows: list[Any], headings: Sequence[str], place: _Place) -> list[Any]:
+        places = [self._below(place, heading) for heading in headings]
+        places += [place] * (max(map(len, rows)) - len(places))
+        return [list(map(self._taken, row, places)) for row in rows]
 
-    def _source(self, table: str | None, key: str) -> Source:
+    def _find_below(self, place: _Place, key: str) -> _Place:
         """Servers wrap records under any key, so `customer.phone` masks a `phone` anywhere."""
-        source = Source(table, key)
-        if self._decide(source).rule is None:
-            source = Source(None, key)
-        self.seen.add(source)
-        return source
+        own = Source(place.source.column or None, key)
+        if self._decide(own).rule is None:
+            own = Source(None, key)
+        self._seen.add(own)
+        decision = self._decide(own)
+        masks = decision.rule is not None and decision.mode not in ("pass", "regex")
+        if not place.governed:
+            return _Place(own, masks)
+        stricter = masks and decision.strictness > self._decide(place.source).strictness
+        return _Place(own, True) if stricter else place
 
-    def _decide(self, source: Source) -> Decision:
-        return self._rules.for_source(source)
+    def _is_ruled(self, place: _Place, key: str) -> bool:
+        return self._decide(self._below(place, key).source).rule is not None
+
+    def _is_free(self, decision: Decision) -> bool:
+        if decision.rule is None:
+            return self._layer.unknown_column_action is None
+        return decision.mode == "regex" and decision.rule.patterns is None
+
+    def _mask_cells(self) -> None:
+        alike: dict[Decision, list[Source]] = defaultdict(list)
+        for source in self._cells:
+            alike[self._decide(source)].append(source)
+        for decision in sorted(alike, key=lambda each: each.mode != "token"):
+            source = alike[decision][0]
+            cells = [cell for each in alike[decision] for cell in self._cells[each]]
+            table = TableEntrance(self._entrance, [Column(source.column, (source,))], self._rules)
+            for cell, row in zip(cells, table.columns([[c.value for c in cells]]), strict=True):
+                cell.value = row[0]
+        # Keys are the tool's data, and the audit holds none.
+        detail = self._entrance.detail
+        for key in ("columns", "rows"):
+            detail.pop(key, None)
+        applied = {rule.match for source in self._seen if (rule := self._decide(source).rule)}
+        detail["rules"] = sorted(applied.union(detail.get("rules", ())))
+
+
+def _is_table(node: Any, width: int | None = None) -> bool:
+    if not (isinstance(node, list) and node and all(isinstance(row, list) for row in node)):
+        return False
+    return width in (None, len(node[0]))
+
+
+def _first_row(node: list[Any]) -> list[str] | None:
+    """Return the row that may head the rest, as in a spreadsheet's values."""
+    if len(node) > 1 and _is_table(node) and all(isinstance(cell, str) for cell in node[0]):
+        return list(node[0])
+    return None
+
+
+def _headings(node: Json) -> tuple[str | None, Sequence[str]]:
+    """Find a list of columns beside the rows, as in `{"columns": [...], "rows": [[...]]}`."""
+    for key in filter(LISTS_COLUMNS.fullmatch, node):
+        if isinstance(listed := node[key], list):
+            names = [each.get("name") if isinstance(each, dict) else each for each in listed]
+            if all(isinstance(name, str) for name in names) and any(
+                _is_table(inner, len(names)) for inner in node.values()
+            ):
+                return key, list(map(str, names))
+    return None, ()
+
+
+def _scanned(node: _Cell | _Inside | Decimal) -> object:
+    if isinstance(node, Decimal):
+        return int(node) if node.as_tuple().exponent == 0 else float(node)
+    return node.parts if isinstance(node, _Inside) else None
+
+
+def _merged(taken: Any, scanned: Any) -> Any:
+    """Put the ruled cells into what the scan made of the rest."""
+    if isinstance(taken, _Cell):
+        return taken.value
+    if isinstance(taken, _Inside):
+        return taken.string.closed(_merged(taken.parts, scanned))
+    if isinstance(taken, dict):
+        return dict(zip(scanned, map(_merged, taken.values(), scanned.values()), strict=True))
+    if isinstance(taken, list):
+        return list(map(_merged, taken, scanned))
+    return scanned if isinstance(scanned, str) else taken

@@ -2,12 +2,10 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from garim.formats.codings import ENTITY, JSON_STRING, URL, XML_TEXT
 from garim.tokens.edits import Edit
-
-Edits = dict[int, list[Edit]]
 
 # Other ASCII stays percent-encoded: a password in a URL is known by the marks round it.
 _ESCAPE = re.compile(
@@ -42,16 +40,19 @@ class _Readable:
         return edit._replace(start=start, end=end)
 
 
-def through_escapes(edits: Callable[[Sequence[str]], Edits], texts: Sequence[str]) -> Edits:
+def through_escapes(
+    edits: Callable[[Sequence[str]], Mapping[int, Sequence[Edit]]], texts: Sequence[str]
+) -> dict[int, list[Edit]]:
     """Run `edits` on the texts as they read, and return edits for them as they are written."""
     readable = {
         index: _Readable(text)
         for index, text in enumerate(texts)
         if "\\" in text or "%" in text or "&" in text
     }
-    if not readable:
-        return edits(texts)
-    found = edits([readable[i].text if i in readable else text for i, text in enumerate(texts)])
+    read = list(texts)
+    for index, each in readable.items():
+        read[index] = each.text
+    found = {index: list(each) for index, each in edits(read).items()}
     for index in readable.keys() & found.keys():
         found[index] = list(map(readable[index].as_written, found[index]))
     return found

@@ -1,60 +1,66 @@
 """Whatever a tool gives back passes the entrance here. A field that is not known is left out."""
 
 import base64
-import binascii
 import json
-import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
 from garim.columns.rules import Layer
 from garim.errors import FileRefused
-from garim.formats.json_values import leaves, with_texts
+from garim.formats.json_text import is_json
+from garim.formats.json_values import Json, leaves, with_texts
 from garim.formats.known import identify, split_name
 from garim.formats.links import extension_of
+from garim.formats.walk import Fields
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.files import rewrite_file
+from garim.gate.files.fields import known_by
 from garim.gate.passage import applied
-from garim.gate.tools.screening.column_rules import masked_by_rules
-from garim.gate.tools.screening.escapes import Edits, through_escapes
-from garim.gate.tools.screening.keyed import by_keys
-from garim.gate.tools.screening.nested import Nested, as_json_text
-from garim.gate.tools.tool import Json, Reply, ToolResult, text_block
+from garim.gate.tools.screening.column_rules import ColumnRules
+from garim.gate.tools.screening.editor import CallEditor, distinct
+from garim.gate.tools.screening.embedded import to_base64
+from garim.gate.tools.screening.escapes import through_escapes
+from garim.gate.tools.tool import Reply, ToolResult, text_block
 from garim.policy.tools import UNLISTED, ToolRule
 
 _PLAIN_TYPES = ("text/plain", "text/markdown", "application/json")
-_KEY = re.compile(r"[a-z]\w*", re.ASCII)
-_LABELLED_ID = re.compile(r"[a-z]\w*: [0-9a-fA-F.:+TZ-]+", re.ASCII)
 _LINK = ("uri", "name", "title", "description", "mimeType")
+_OF_A_PERSON = frozenset({"phone", "email", "address", "birthdate", "rrn", "ssn", "passport"})
 
 
-class _ReplyEntrance(Entrance):
-    def keyed_edits(self, texts: Sequence[str], keys: Sequence[str | None]) -> Edits:
-        return by_keys(self, self.kinds, partial(self._sparing_code, keys), texts, keys)
+class _ResultEditor(CallEditor):
+    def __init__(self, entrance: Entrance) -> None:
+        super().__init__(entrance)
+        self._entrance = entrance
 
-    def _sparing_code(self, keys: Sequence[str | None], texts: Sequence[str]) -> Edits:
-        """Guess no name in a key such as `max`, or in a labelled id. All else still applies."""
-        code = [
-            index
-            for index, (key, text) in enumerate(zip(keys, texts, strict=True))
-            if (_LABELLED_ID if key else _KEY).fullmatch(text)
-        ]
-        prose = list(texts)
-        for index in code:
-            prose[index] = ""
-        edits = self.edits(prose)
-        found = self.edits([texts[index] for index in code], guess_names=False) if code else {}
-        return edits | {code[at]: changes for at, changes in found.items()}
+    def names_people(self, fields: Fields) -> bool:
+        known = filter(None, map(known_by, set(fields.values())))
+        return any(each.kind in _OF_A_PERSON for each in known)
 
-    def edits(self, texts: Sequence[str], *options: Any, **named: Any) -> Edits:
-        plain = super().edits
-        return through_escapes(lambda read: plain(read, *options, **named), texts)
+    def encoded(self, found: Mapping[int, str | bytes]) -> dict[int, str]:
+        texts = {index: it for index, it in found.items() if isinstance(it, str)}
+        masked = zip(texts, self.texts(list(texts.values())), strict=True)
+        changed = {index: to_base64(text) for index, text in masked if text != texts[index]}
+        for index, data in found.items():
+            if isinstance(data, bytes):
+                try:
+                    changed[index] = to_base64(self.file("file", data))
+                except FileRefused as refusal:
+                    changed[index] = _withheld(refusal)
+        return changed
 
-    def net_edits(self, kinds: Collection[str], texts: Sequence[str]) -> Edits:
-        return through_escapes(partial(super().net_edits, kinds), texts)
+    def linked(self, name: str, data: bytes) -> bytes:
+        try:
+            return self.file(name, data)
+        except FileRefused as refusal:
+            return _withheld(refusal).encode()
+
+    def file(self, name: str, data: bytes) -> bytes:
+        return rewrite_file(self._entrance, name, data).data
 
 
 class Incoming:
@@ -70,21 +76,25 @@ class Incoming:
         rule: ToolRule = UNLISTED,
         seen: Callable[[str, str], object] = lambda shown, real: None,
     ) -> None:
-        self.entrance = _ReplyEntrance(caller, "tool_result", action="read")
+        self.entrance = Entrance(caller, "tool_result", action="read")
         self.entrance.detail["tool"] = name
-        ruled = rule.rules or rule.unknown_column_action
-        self._layer = Layer.of(f"tool:{name}", rule) if ruled else None
+        self._editor = _ResultEditor(self.entrance)
+        self._layer = Layer.of(f"tool:{name}", rule) if rule.has_rules else None
         self._seen = seen
 
     def result(self, reply: Reply) -> ToolResult:
         """Mask a reply, and commit."""
         raw = [block["text"] for block in reply.content if block["type"] == "text"]
-        texts, data = self.value([raw, reply.data], ruled=reply.state == "sent")
-        if data is not None and self.entrance.detail.get("rules"):
+        retell = _retelling(raw, reply.data)
+        given = raw if retell or reply.data is None else [*raw, reply.data]
+        values = self._masked(given, error=reply.state != "sent")
+        texts = [text or "" for text in values[: len(raw)]]
+        data = retell(texts[0]) if retell else values[-1] if reply.data is not None else None
+        if data is not None and not retell and self.entrance.detail.get("rules"):
             # Prose beside ruled data tells it again, where no rule can reach.
             retold = json.dumps(data, ensure_ascii=False)
-            texts = [t if as_json_text(r) else retold for r, t in zip(raw, texts, strict=True)]
-        masked = (text or "" for text in texts)
+            texts = [t if is_json(r) else retold for r, t in zip(raw, texts, strict=True)]
+        masked = iter(texts)
         content = [
             text_block(next(masked)) if block["type"] == "text" else self.block(block)
             for block in reply.content
@@ -94,36 +104,36 @@ class Incoming:
         text = "\n".join(map(_as_text, content))
         return ToolResult(self.entrance.admit(text, outcome=reply.state), data, content)
 
-    def value(self, value: Any, ruled: bool = False) -> Any:
-        """Mask JSON, and the JSON, base64 text and files inside its strings."""
-        nested = Nested(lambda data: self._file("file", data))
-        opened = nested.opened(value)
-        if ruled and self._layer:
-            return nested.closed(masked_by_rules(self.entrance, self._layer, opened))
-        return nested.closed(self.entrance.json(opened))
+    def text(self, text: str) -> str:
+        """Mask a text, and the JSON, base64 and files in it."""
+        return self._masked([text])[0] or ""
+
+    def words(self, text: str) -> str:
+        """Mask a text that is no record, so that column rules have no say in it."""
+        return self._editor.texts([text])[0]
 
     def prose(self, value: Any) -> Any:
         """Mask descriptions and schemas by shape and dictionary, which spares ordinary words."""
         texts = [leaf.text for leaf in leaves(value, numbers=False)]
-        edits = self.entrance.net_edits(self.entrance.kinds, texts)
+        edits = through_escapes(partial(self.entrance.net_edits, self.entrance.kinds), texts)
         return with_texts(value, applied(texts, edits), numbers=False) if edits else value
 
     def block(self, block: Json) -> Json:
         """Mask one MCP content block."""
         match block["type"]:
             case "text":
-                return text_block(self.value(block["text"]))
+                return text_block(self.text(block["text"]))
             case "resource":
                 return {"type": "resource", "resource": self.contents(block["resource"])}
             case "resource_link":
                 return {"type": "resource_link", **self.links([block])[0]}
             case "image" | "audio":
                 try:
-                    data = self._rewritten(_name_for(block), _decoded(block["data"]))
+                    data = self._editor.file(_name_for(block), _decoded(block["data"]))
                 except FileRefused as refusal:
                     return text_block(_withheld(refusal))
                 media = self.prose(block["mimeType"])
-                return {"type": block["type"], "data": _encoded(data), "mimeType": media}
+                return {"type": block["type"], "data": to_base64(data), "mimeType": media}
         return text_block("(content of a type that cannot be checked was withheld)")
 
     def contents(self, resource: Json) -> Json:
@@ -134,12 +144,12 @@ class Incoming:
             if "text" not in resource:
                 data = _decoded(resource["blob"])
                 if self._is_ruled(text := data.decode(errors="replace")):
-                    return shown | {"blob": _encoded(self.value(text, ruled=True).encode())}
-                return shown | {"blob": _encoded(self._rewritten(_name_for(resource), data))}
+                    return shown | {"blob": to_base64(self.text(text))}
+                return shown | {"blob": to_base64(self._editor.file(_name_for(resource), data))}
             if media.startswith(_PLAIN_TYPES) or self._is_ruled(resource["text"]):
-                return shown | {"text": self.value(resource["text"], ruled=True) or ""}
+                return shown | {"text": self.text(resource["text"])}
             name = _name_for(resource, textual=True)
-            return shown | {"text": self._rewritten(name, resource["text"].encode()).decode()}
+            return shown | {"text": self._editor.file(name, resource["text"].encode()).decode()}
         except FileRefused as refusal:
             return shown | {"mimeType": "text/plain", "text": _withheld(refusal)}
 
@@ -149,7 +159,8 @@ class Incoming:
             {key: unquote(each[key]) if key == "uri" else each[key] for key in _LINK if key in each}
             for each in resources
         ]
-        texts = iter(self.entrance.texts([text for each in readable for text in each.values()]))
+        plain = [text for each in readable for text in each.values()]
+        texts = iter(applied(plain, self._editor.edits(plain, {})))
         masked = [{key: next(texts) for key in each} for each in readable]
         for real, before, shown in zip(resources, readable, masked, strict=True):
             if shown["uri"] == before["uri"]:
@@ -157,17 +168,13 @@ class Incoming:
             self._seen(shown["uri"], real["uri"])
         return masked
 
+    def _masked(self, values: Sequence[Any], error: bool = False) -> list[Any]:
+        if self._layer is None:
+            return self._editor.values(values)
+        return ColumnRules(self.entrance, self._layer, error)(self._editor, values)
+
     def _is_ruled(self, text: str) -> bool:
-        return self._layer is not None and as_json_text(text) is not None
-
-    def _file(self, name: str, data: bytes) -> str:
-        try:
-            return _encoded(self._rewritten(name, data))
-        except FileRefused as refusal:
-            return _withheld(refusal)
-
-    def _rewritten(self, name: str, data: bytes) -> bytes:
-        return rewrite_file(self.entrance, name, data).data
+        return self._layer is not None and is_json(text)
 
 
 def masked_listing(caller: Caller, entries: list[Any]) -> list[Any]:
@@ -189,15 +196,22 @@ def _name_for(resource: Json, textual: bool = False) -> str:
     return "file.txt" if textual else "file.bin"
 
 
+def _retelling(texts: Sequence[str], data: Any) -> Callable[[str], Any] | None:
+    """Servers give one result twice, as text and as data. Return how the data follows from it."""
+    if data is None or len(texts) != 1:
+        return None
+    if data == {"result": texts[0]}:
+        return lambda text: {"result": text}
+    with suppress(ValueError, RecursionError):
+        if isinstance(data, dict) and json.loads(texts[0]) == data:
+            return partial(json.loads, object_pairs_hook=distinct)
+    return None
+
+
 def _decoded(encoded: str) -> bytes:
-    try:
+    with suppress(ValueError):
         return base64.b64decode(encoded)
-    except (binascii.Error, ValueError):
-        raise FileRefused("it is not valid base64") from None
-
-
-def _encoded(data: bytes) -> str:
-    return base64.b64encode(data).decode()
+    raise FileRefused("it is not valid base64")
 
 
 def _withheld(refusal: FileRefused) -> str:
