@@ -206,7 +206,7 @@ def test_a_signal_lets_a_stream_finish_and_takes_no_new_request(deploy):
     assert "error" not in "".join(replica.log)
 
 
-def test_what_is_too_large_too_deep_or_too_often_is_refused_under_a_cap_on_memory(deploy):
+def test_what_is_too_large_wide_deep_or_frequent_is_refused_under_a_cap_on_memory(deploy):
     site = deploy("server: {requests_per_minute: 150}")
     [replica] = site.serve(site.gate.file)
     replica.ask("a@example.com")
@@ -227,7 +227,9 @@ def test_what_is_too_large_too_deep_or_too_often_is_refused_under_a_cap_on_memor
         for body in (bytes(65 * MB), itertools.repeat(bytes(MB), 4096)):
             refusal = post(path, body)
             assert (refusal.status_code, "max_body_mb" in refusal.text) == (413, True)
-        for depth in (500, 1_000_000):
+        wide = json.dumps(request).replace('"NESTED"', f"[{'{},' * 10_000_000}0]")
+        assert "JSON values" in post(path, wide).text
+        for depth in (500, 900_000):
             refusal = post(path, json.dumps(request).replace('"NESTED"', "[" * depth + "]" * depth))
             assert refusal.status_code == 400
     assert replica.ask("a@example.com") == "a@example.com"

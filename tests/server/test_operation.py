@@ -1,20 +1,22 @@
 import asyncio
 import json
 import logging
-import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import aiohttp
 import httpx2
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from garim.server.limits import values_in
 from garim.server.logs import JsonFormatter
 from garim.store.audit_verify import verify
-from tests.provider import recording
+from tests.provider import HANG, recording
+from tests.replicas import CHAT, Refused, chat, pieces_of, until
 from tests.serving import key_for, serving
-
-CHAT = "/v1/chat/completions"
 
 
 @pytest.fixture
@@ -31,6 +33,7 @@ def rename(gate, old, new):
 def test_health_follows_the_audit_and_metrics_hold_counts_alone(gate, session, http):
     with serving(gate) as url:
         session.mask("010-2345-6789")
+        key_for(gate, "mina")
         http.get(f"{url}/010-2345-6789")
         assert http.get(f"{url}/healthz").status_code == 200
         for table in ("audit", "audit_marks"):
@@ -39,6 +42,7 @@ def test_health_follows_the_audit_and_metrics_hold_counts_alone(gate, session, h
             rename(gate, "gone", table)
         metrics = http.get(f"{url}/metrics").text
     assert 'garim_values_total{action="masked",kind="phone"} 1.0' in metrics
+    assert 'garim_audit_rows_total{action="changed",path="account"} 1.0' in metrics
     assert "010-2345" not in metrics
 
 
@@ -52,6 +56,45 @@ def test_a_body_or_a_rate_past_its_limit_is_refused(open_gate, http):
             assert "max_body_mb" in refusal.json()["error"]["message"]
         answers = [http.get(f"{url}/healthz") for _ in range(12)]
     assert next(a for a in answers if a.status_code == 429).headers["retry-after"]
+
+
+@given(st.recursive(st.text('",[{\\a'), lambda inner: st.lists(inner, min_size=1)))
+def test_values_are_counted_and_what_strings_hold_is_not(value):
+    def count(node):
+        return len(node) + sum(map(count, node)) if isinstance(node, list) else 0
+
+    assert values_in(json.dumps(value).encode()) == count(value)
+
+
+def test_bodies_that_add_up_past_the_limit_wait_their_turn(open_gate, http):
+    with recording() as provider, ThreadPoolExecutor() as pool:
+        models = f"models: {{m: {{base_url: '{provider.url}'}}}}"
+        gate = open_gate(f"server: {{max_buffered_mb: 4}}\n{models}")
+        http.headers["authorization"] = f"Bearer {key_for(gate, 'mina')}"
+        wide = chat("hello", metadata=[[]] * 30_000)
+        provider.say([HANG])
+        with serving(gate) as url:
+            first = pool.submit(http.post, url + CHAT, json=wide)
+            until(lambda: provider.requests)
+            refusal = http.post(url + CHAT, json=wide)
+            provider.resume()
+            assert (refusal.status_code, refusal.headers["retry-after"]) == (503, "1")
+            assert first.result().is_success
+            until(lambda: http.post(url + CHAT, json=wide).is_success)
+
+
+def test_a_stalled_provider_is_given_up_on_and_holds_up_nobody_else(open_gate, http):
+    with recording() as provider:
+        gate = open_gate(f"models: {{m: {{base_url: '{provider.url}', timeout_seconds: 1}}}}")
+        http.headers["authorization"] = f"Bearer {key_for(gate, 'mina')}"
+        provider.say(["To [이메일-", HANG, "1]"])
+        with serving(gate) as url:
+            body = chat("a@example.com", stream=True)
+            with http.stream("POST", url + CHAT, json=body) as stalled:
+                until(lambda: http.post(url + CHAT, json=chat("hello")).is_success)
+                with pytest.raises(Refused):
+                    list(pieces_of(stalled.iter_lines()))
+        assert provider.hung_up.wait(20)
 
 
 def test_a_changed_policy_takes_effect_without_a_restart(gate, session):
@@ -98,16 +141,3 @@ def test_the_log_leaves_out_what_other_code_put_in_a_message_or_an_exception():
     lines = [JsonFormatter().format(record) for record in records]
     assert "2345" not in "".join(lines)
     assert json.loads(lines[1])["error"] == "ValueError"
-
-
-def test_the_command_serves_and_stops_on_a_signal(gate, http):
-    command = [sys.executable, "-m", "garim", "serve", "--port", "0", "--config", gate.file]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            url = next(line for line in server.stderr if "listening on" in line).split()[-1]
-            assert url.startswith("http://127.0.0.1:")
-            assert http.get(f"{url}/healthz").json()["status"] == "ok"
-        finally:
-            server.terminate()
-        assert "error" not in server.stderr.read()
-    assert server.returncode == 0

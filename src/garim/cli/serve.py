@@ -52,6 +52,7 @@ def serve(
         # Uvicorn raises the signal again once it has stopped, which would skip the clean-up.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         gc.freeze()  # What is loaded by now stays, and walking it would slow every full collection.
+        gc.set_threshold(20_000, 20, 20)  # Requests make many objects, and few cycles.
         server.run([listener])
         if not server.started:
             raise typer.Exit(1)

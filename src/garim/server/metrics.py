@@ -2,6 +2,7 @@
 
 import logging
 import time
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -18,24 +19,27 @@ class Metrics:
     def __init__(self, gate: Gate) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        self.seconds = Histogram(
+        seconds = Histogram(
             "garim_request_seconds", "Time to answer", ["route", "status"], registry=registry
         )
-        self._rows = Counter(
+        rows = Counter(
             "garim_audit_rows", "Audit rows written", ["path", "action"], registry=registry
         )
-        self._values = Counter(
+        values = Counter(
             "garim_values", "Values masked or restored", ["action", "kind"], registry=registry
         )
         Gauge(
             "garim_policy_broken", "1 while the policy file is not in force", registry=registry
         ).set_function(lambda: gate.policy_problem is not None)
+        # Finding a series by its labels costs more than counting in it.
+        self.seconds = cache(seconds.labels)
+        self._rows, self._values = cache(rows.labels), cache(values.labels)
         gate.store.audit.observers.append(self._count)
 
     def _count(self, event: Event) -> None:
-        self._rows.labels(event.path, event.action).inc()
+        self._rows(event.path, event.action).inc()
         for kind, count in event.counts.items():
-            self._values.labels(event.action, kind).inc(count)
+            self._values(event.action, kind).inc(count)
 
 
 class Measured:
@@ -61,7 +65,7 @@ class Measured:
         finally:
             seconds = time.perf_counter() - start
             route = getattr(scope.get("route"), "path", "other")
-            self._metrics.seconds.labels(route, status).observe(seconds)
+            self._metrics.seconds(route, status).observe(seconds)
             if log.isEnabledFor(level := logging.INFO if status < 500 else logging.ERROR):
                 fields = {"route": route, "status": status, "ms": round(1000 * seconds, 1)}
                 log.log(level, "request", extra={"fields": fields})
