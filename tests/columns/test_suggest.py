@@ -1,8 +1,10 @@
+import random
+from datetime import date
+
 import pytest
 
-from garim import detect
-from garim.columns.suggest import suggest_kind
-from garim.columns.suggest.rules import Sampled, propose
+from garim.columns.suggest import is_heading_word, kind_in_parts, suggest_kind
+from garim.columns.suggest.rules import Sampled, propose, reconciled
 
 NAMED = {
     "person": "CUST_NM 고객명 성명 firstName LAST_NAME custname 담당자 EMP_NM 예금주명 MBR_NM",
@@ -24,7 +26,7 @@ USABLE = """CUST_NO CUST_ID
 
 
 def proposal(table, column, type="varchar(50)", cells=()):
-    return propose(table, [Sampled(column, type, cells)], detect)[0]
+    return propose(table, [Sampled(column, type, cells)])[0]
 
 
 @pytest.mark.parametrize(("kind", "names"), NAMED.items())
@@ -80,3 +82,79 @@ def test_values_decide_where_a_name_does_not_and_doubt_masks(
 ):
     found = proposal(table, column, type, cells)
     assert (found.mode, found.kind) == (mode, kind)
+
+
+def drawn(make, count=40):
+    rng = random.Random(1)
+    return [make(rng.randint) for _ in range(count)]
+
+
+BIRTHS = drawn(lambda pick: date(pick(1950, 2001), pick(1, 12), pick(1, 28)))
+LATELY = drawn(lambda pick: date(pick(2019, 2025), pick(1, 12), pick(1, 28)))
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "type", "cells", "mode", "kind"),
+    [
+        ("T1", "XQ_DT", "date", BIRTHS, "token", "birthdate"),
+        ("T1", "XQ_YMD", "char(8)", [f"{day:%Y%m%d}" for day in BIRTHS], "token", "birthdate"),
+        ("T1", "JM1", "int", [int(f"{day:%y%m%d}") for day in BIRTHS], "token", "birthdate"),
+        ("T1", "xq", "text", [f"{day:%m/%d/%Y}" for day in BIRTHS], "token", "birthdate"),
+        ("T1", "XQ_DT", "date", LATELY, "pass", None),
+        ("employee", "hire_date", "date", BIRTHS, "pass", None),
+        ("album", "xq", "date", BIRTHS, "pass", None),
+        ("TB_CUST", "FST_XQDT", "char(8)", [f"{day:%Y%m%d}" for day in LATELY], "pass", None),
+        ("TB_CUST", "XQ", "char(4)", drawn(lambda pick: str(pick(1000, 9999))), "token", None),
+        ("TB_CUST", "XQ_CD", "char(5)", drawn(lambda pick: f"0{pick(1000, 9999)}"), "token", None),
+        ("TB_CUST", "JM2", "int", drawn(lambda pick: pick(1000000, 2999999)), "token", None),
+        ("TB_CUST", "XQ", "int", drawn(lambda pick: pick(10, 99) * 1000), "pass", None),
+        ("TB_CUST", "XQ_CD", "char(4)", drawn(lambda pick: f"00{pick(11, 16)}"), "pass", None),
+        ("T1", "XQ", "bigint", drawn(lambda pick: pick(220000000, 299999999)), "token", "phone"),
+        ("payments", "last4", "text", drawn(lambda pick: str(pick(1000, 9999))), "token", None),
+        ("payments", "cc_num", "text", ["4929000000000011", "4929000000000029"], "token", None),
+        ("TB_CUST", "XQNO", "char(9)", [f"10000000{n}" for n in range(9)], "pass", None),
+        ("TB_CUST", "nino", "char(9)", ["QQ123456C", "QQ881290A", "QQ430177B"], "token", None),
+        ("T1", "XQNM", "text", ["정기예금", "주거래 우대통장", "청년적금"], "pass", None),
+        ("T1", "MEMO", "text", ["김하늘", "박도윤", "급여"], "token", "person"),
+        ("T1", "xq", "candidate_name", ["zq 81", "kx 17"], "token", None),
+    ],
+)
+def test_the_values_under_a_cryptic_name_decide(table, column, type, cells, mode, kind):
+    found = proposal(table, column, type, cells)
+    assert (found.mode, found.kind) == (mode, kind)
+
+
+def test_a_key_is_treated_alike_in_every_table():
+    found = [
+        ("XQNO", proposal("T1", "XQNO", cells=["E101", "E102", "E103"])),
+        ("XQNO", proposal("T2", "XQNO", cells=["E102"])),
+        ("USER_ID", proposal("T1", "USER_ID", cells=["a@example.com"])),
+        ("USER_ID", proposal("T2", "USER_ID")),
+        ("id", proposal("T1", "id", cells=["a@example.com"])),
+        ("id", proposal("T2", "id", "int", [7])),
+    ]
+    assert [(each.mode, each.kind) for each in reconciled(*zip(*found, strict=True))] == [
+        *[("pass", None)] * 2,
+        *[("token", "email")] * 3,
+        ("pass", None),
+    ]
+
+
+def test_a_bank_sheet_is_known_by_its_headings():
+    people = [
+        "입금자명",
+        "송금인",
+        "차주",
+        "보증인",
+        "명의자",
+        "영문명",
+        "姓名",
+        "Payee",
+        "Cardholder",
+    ]
+    kinds = dict.fromkeys(people, "person") | dict.fromkeys(("H.P", "H/P", "비상연락망"), "phone")
+    kinds |= {"소재지": "address", "D.O.B": "birthdate", "access_token": "secret"}
+    kinds |= dict.fromkeys(("상품영문명", "nextPageToken", "sync_token", "total_tokens"))
+    assert {heading: suggest_kind(heading) for heading in kinds} == kinds
+    assert kind_in_parts("주민번호2") == kind_in_parts("주민번호 뒷자리") == "rrn"
+    assert all(map(is_heading_word, ("나이", "비고", "소속", "메모")))

@@ -3,8 +3,7 @@
 import fnmatch
 import re
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Container
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -29,18 +28,36 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().lstrip("\ufeff").casefold()
 
 
-@dataclass(frozen=True)
 class Matcher:
-    """A compiled `match`. A higher `specificity` wins within a layer."""
+    """A compiled `match`. It is cheap to make, since a policy may have a rule for each column."""
 
-    rule: Rule
-    specificity: tuple[int, int, int]
-    column: str | None
-    """The folded column name, where the match gives it exactly."""
-    table: str | None
-    """The same for the table."""
-    _whole: Callable[[str], object]
-    _parts: tuple[Callable[[str], object], ...]
+    __slots__ = ("_parts", "_whole", "column", "rule", "table")
+
+    def __init__(self, rule: Rule) -> None:
+        self.rule = rule
+        self.column: str | None = None
+        """The folded column name, where the match gives it exactly."""
+        self.table: str | None = None
+        """The same for the table."""
+        self._parts: list[str] = []
+        if regex := rule.regex:
+            self._whole: Callable[[str], object] = _searcher(regex)
+            return
+        match = folded(rule.match)
+        self._whole = match.__eq__ if _is_exact(match) else _glob(match)
+        self._parts = *qualifiers, column = match.split(".")
+        self.column = column if _is_exact(column) else None
+        self.table = qualifiers[-1] if qualifiers and _is_exact(qualifiers[-1]) else None
+
+    @property
+    def specificity(self) -> tuple[int, int, int]:
+        """Within a layer, `table.column` beats a name, which beats a wildcard, then a regex."""
+        rank = 0 if self.rule.regex else 1 if self.column is None else 2
+        return rank, sum(map(_is_exact, self._parts)), len(".".join(self._parts).replace("*", ""))
+
+    def is_among(self, places: Container[tuple[str | None, str | None]]) -> bool:
+        """Say whether the match is exactly one of these folded (table, column)."""
+        return len(self._parts) == 2 and (self.table, self.column) in places
 
     def matches_name(self, name: str) -> bool:
         """Say whether the match, taken as one name, fits an output name."""
@@ -59,27 +76,31 @@ class Matcher:
             return False
         names = (source.column, source.table, source.schema)
         return all(
-            self.rule.mode != "pass" if name is None else part(folded(name))
+            self.rule.mode != "pass" if name is None else _fits(folded(name), part)
             for part, name in zip(reversed(self._parts), names, strict=False)
         )
 
 
-@lru_cache(maxsize=65_536)
+@lru_cache(maxsize=4096)
 def matcher(rule: Rule) -> Matcher:
-    """Compile a rule: `table.column` beats a name, which beats a wildcard, then a regex."""
-    if rule.regex:
-        search = compile_regex(rule.regex, ignore_case=True).search
-        return Matcher(rule, (0, 0, 0), None, None, search, ())
-    match = folded(rule.match)
-    parts = match.split(".")
-    exact = ["*" not in part and "?" not in part for part in parts]
-    specificity = (2 if exact[-1] else 1, sum(exact), len(match.replace("*", "")))
-    column = parts[-1] if exact[-1] else None
-    table = parts[-2] if len(parts) > 1 and exact[-2] else None
-    return Matcher(rule, specificity, column, table, _glob(match), tuple(map(_glob, parts)))
+    """For trying one rule on many columns."""
+    return Matcher(rule)
 
 
+def _is_exact(pattern: str) -> bool:
+    return "*" not in pattern and "?" not in pattern
+
+
+def _fits(name: str, pattern: str) -> bool:
+    return name == pattern or (not _is_exact(pattern) and bool(_glob(pattern)(name)))
+
+
+@lru_cache(maxsize=4096)
 def _glob(pattern: str) -> Callable[[str], object]:
-    if "*" not in pattern and "?" not in pattern:
-        return pattern.__eq__
     return re.compile(fnmatch.translate(pattern.replace("[", "[[]"))).match
+
+
+@lru_cache(maxsize=4096)
+def _searcher(regex: str) -> Callable[[str], object]:
+    search: Callable[[str], object] = compile_regex(regex, ignore_case=True).search
+    return search

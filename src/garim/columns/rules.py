@@ -1,11 +1,11 @@
 """The layers of column rules, merged into one decision per column."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from garim.columns.matching import Matcher, Source, folded, matcher
+from garim.columns.matching import Matcher, Source, folded
 from garim.errors import PolicyError
 from garim.kinds import DERIVED, PERSONAL, VALUE
 from garim.policy.fields import did_you_mean
@@ -15,6 +15,8 @@ __all__ = ["Column", "Decision", "Layer", "RuleSet", "Source"]
 
 STRICTNESS: tuple[Mode, ...] = ("pass", "regex", "partial", "token", "hash", "full", "null", "drop")
 _OPAQUE = STRICTNESS.index("full")
+_COMPARISONS = 20_000
+"""Of a rule that matches nothing with a column's name. Later rules get no "did you mean"."""
 _UNKNOWN_MODE: dict[UnknownColumnAction, Mode] = {"pass": "pass", "mask": "full", "drop": "drop"}
 
 
@@ -65,10 +67,14 @@ class Layer:
         return cls(origin, section.rules, section.unknown_column_action)
 
     @cached_property
+    def _matchers(self) -> list[Matcher]:
+        return list(map(Matcher, self.rules))
+
+    @cached_property
     def _index(self) -> dict[str | None, dict[str | None, list[Matcher]]]:
         """The rules by column and then table. None stands for a wildcard or a regex."""
         index: dict[str | None, dict[str | None, list[Matcher]]] = defaultdict(dict)
-        for each in map(matcher, self.rules):
+        for each in self._matchers:
             index[each.column].setdefault(each.table, []).append(each)
         return dict(index)
 
@@ -87,9 +93,29 @@ class Layer:
 
     def unmatched(self, sources: Iterable[Source], names: Iterable[str] = ()) -> list[Rule]:
         """Return the rules that match none of `sources` and none of the output `names`."""
-        used = {m.rule for source in sources for m in self.matching(source)}
-        used |= {m.rule for n in names for m in self.candidates(n) if _masks_name(m, n)}
-        return [rule for rule in self.rules if rule not in used]
+        sources = list(sources)
+        places = {(folded(each.table), folded(each.column)) for each in sources if each.table}
+        # Most rules are `table.column` as the schema has it, and need no search.
+        others = [m.rule for m in self._matchers if not m.is_among(places)]
+        if not others:
+            return []
+        rest = Layer(self.origin, tuple(others))
+        used = {m for source in sources for m in rest.matching(source)}
+        used |= {m for name in names for m in rest.candidates(name) if _masks_name(m, name)}
+        return [each.rule for each in rest._matchers if each not in used]
+
+    def missing(
+        self, sources: Collection[Source], names: Collection[str] = ()
+    ) -> Iterator[tuple[Rule, str]]:
+        """Yield each of the `unmatched` rules with a message."""
+        for number, rule in enumerate(self.unmatched(sources, names)):
+            mend = ""
+            if number * len(sources) < _COMPARISONS:
+                choices = {str(s) if "." in rule.match else s.column for s in sources}
+                mend = did_you_mean(rule.match, choices)
+            if rule.on_missing != "skip":
+                mend = mend or "; mend it, or set on_missing: skip"
+            yield rule, f'rule "{rule.match}" matches no column{mend}'
 
     def check_missing(self, sources: Collection[Source], names: Collection[str] = ()) -> list[str]:
         """Apply `on_missing`: return the warnings, or raise for a rule that says `fail`.
@@ -97,15 +123,11 @@ class Layer:
         Pass a connection's layer the schema, and any other layer the result.
         """
         warnings = []
-        for rule in self.unmatched(sources, names):
-            if rule.on_missing == "skip":
-                continue
-            choices = {str(s) if "." in rule.match else s.column for s in sources}
-            mend = did_you_mean(rule.match, choices) or "; mend it, or set on_missing: skip"
-            message = f'{self.origin}: rule "{rule.match}" matches no column{mend}'
+        for rule, message in self.missing(sources, names):
             if rule.on_missing == "fail":
-                raise PolicyError(message)
-            warnings.append(message)
+                raise PolicyError(f"{self.origin}: {message}")
+            if rule.on_missing == "warn":
+                warnings.append(f"{self.origin}: {message}")
         return warnings
 
 
@@ -146,6 +168,16 @@ class RuleSet:
                 break
         return decision
 
+    def pattern_problem(self, rule: Rule) -> str | None:
+        """Say why a regex rule cannot be applied as it is written, if it cannot."""
+        absent = [name for name in rule.patterns or () if name not in self._findable]
+        if not absent and rule.patterns != ():
+            return None
+        return (
+            f'rule "{rule.match}" needs patterns that are missing or switched off '
+            f"({', '.join(absent) or 'none listed'}), so the whole column is masked"
+        )
+
     def _for_source(self, source: Source) -> Decision:
         verdicts = []
         for depth, layer in enumerate(self.layers):
@@ -173,15 +205,8 @@ class RuleSet:
             matched,
             key=lambda m: (m.rule.mode != "pass", m.specificity, STRICTNESS.index(m.rule.mode)),
         ).rule
-        if rule.patterns is not None:
-            absent = [name for name in rule.patterns if name not in self._findable]
-            if absent or not rule.patterns:
-                warning = (
-                    f'{layer.origin}: rule "{rule.match}" needs patterns that are missing or '
-                    f"switched off ({', '.join(absent) or 'none listed'}), so the whole column "
-                    "is masked"
-                )
-                return Decision("full", layer.origin, rule, warnings=(warning,))
+        if problem := self.pattern_problem(rule):
+            return Decision("full", layer.origin, rule, warnings=(f"{layer.origin}: {problem}",))
         kind = (rule.kind or VALUE.name) if rule.mode == "token" else rule.kind
         return Decision(rule.mode, layer.origin, rule, kind)
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from garim.columns.rules import Source
+from garim.columns.suggest.words import words_of
 from garim.sql.dialects import Dialect
 
 
@@ -46,10 +48,13 @@ class Schema:
         self.relations = tuple(relations)
         self.path = tuple(path)
         self._by_name: dict[str, list[Relation]] = {}
+        self._by_label: dict[str, list[Relation]] = {}
         for relation in self.relations:
+            for label in (relation.name, f"{relation.schema}.{relation.name}"):
+                self._by_label.setdefault(label.casefold(), []).append(relation)
             self._by_name.setdefault(dialect.key(relation.name), []).append(relation)
         self.types = {field.type for each in self.relations for field in each.fields}
-        self._words = {
+        self._names = {
             name.casefold()
             for each in self.relations
             for name in (each.schema, each.name, *(field.name for field in each.fields))
@@ -57,7 +62,12 @@ class Schema:
 
     def knows(self, name: str) -> bool:
         """Whether any schema, relation or column has this name."""
-        return name.casefold() in self._words
+        return name.casefold() in self._names
+
+    @cached_property
+    def words(self) -> set[str]:
+        """What those names are made of."""
+        return {word for name in self._names for word in words_of(name)}
 
     def find(self, name: str, schema: str | None = None, written: str = "") -> Relation | None:
         """Look up by `Dialect.key`. `written` decides between names that differ only in case."""
@@ -75,9 +85,4 @@ class Schema:
 
     def called(self, label: str) -> list[Relation]:
         """The relations that a policy means by `table` or `schema.table`, in any case."""
-        wanted = label.casefold()
-        return [
-            each
-            for each in self.relations
-            if wanted in (each.name.casefold(), f"{each.schema}.{each.name}".casefold())
-        ]
+        return self._by_label.get(label.casefold(), [])

@@ -11,7 +11,9 @@ _SPACED_OUT = re.compile(r"(?:[가-힣]\s+)+[가-힣]")
 _PERSONAL = frozenset().union(*vocabulary.KINDS.values())
 _DETAILS = vocabulary.NUMBERS | {"line", "home", "work", "detail", "상세", "자택", "직장"}
 _DAY = frozenset({"date", "dt", "de", "day", "ymd", "일", "일자"})
-_ATTRIBUTES = vocabulary.CODES | vocabulary.AMOUNTS | vocabulary.TIMES | vocabulary.THINGS
+_ATTRIBUTES = vocabulary.CODES.union(
+    vocabulary.AMOUNTS, vocabulary.TIMES, vocabulary.THINGS, vocabulary.PROSE
+)
 _PART = re.compile(
     r"(\D{1,30}?)[\s_(\[-]*(?:0?[1-4]|(?:앞|중간|가운데|뒤|뒷|끝) ?(?:[34]?자리|번호)?|국번"
     r"|(?i:first|mid|middle|last|prefix|suffix) ?4?)[)\]]?"
@@ -39,7 +41,7 @@ def suggest_kind(heading: str) -> str | None:
     if last not in vocabulary.NAME:
         return None
     if len(words) == 1:
-        return None if last in ("명", "명칭") else "person"
+        return None if last in ("명", "명칭") and heading not in ("영문명", "한글명") else "person"
     return "person" if words[-2] in vocabulary.PEOPLE | vocabulary.NAME_PARTS else None
 
 
@@ -58,5 +60,7 @@ def kind_in_parts(heading: str) -> str | None:
     words = words_of(part[1])
     if kind == "phone":
         return None if words == ["cell"] else kind
+    if kind in ("rrn", "foreigner_id"):
+        return kind
     # `카드1` and `계좌2` head amounts as often as not.
     return kind if kind in ("card", "account", "ssn") and words[-1] in vocabulary.NUMBERS else None

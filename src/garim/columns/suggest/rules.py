@@ -4,30 +4,28 @@ A column passes only on positive evidence. A reason never quotes a value.
 """
 
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
+from garim.columns.matching import folded
 from garim.columns.suggest import words as vocabulary
-from garim.columns.cells import cell_text
-from garim.columns.suggest.words import kind_named, words_of
-from garim.detect.span import Span
+from garim.columns.suggest.evidence import DATE, LABEL, LONG_NUMBER, NUMBER, SHORT_CODE, Evidence
+from garim.columns.suggest.words import AMOUNTS, CODES, KEYS, NUMBERS, TIMES, kind_named, words_of
 from garim.policy.rules import Mode
 
-Detect = Callable[[str], Sequence[Span]]
+Subject = Literal["people", "things"] | None
 
-_NUMERIC = re.compile(r"(?<!po)int|serial|num|dec|real|float|double|money", re.I)
-_TEMPORAL = re.compile(r"date|time|year|interval", re.I)
-_FLAG = re.compile(r"bool|^bit|^tinyint\(1\)", re.I)
-_BINARY = re.compile(r"blob|binary|bytea|image|raw|geo|point", re.I)
-_DATE = re.compile(r"(?:19|20)\d\d[-./]?[01]\d(?:[-./]?[0-3]\d)?(?:[ T]?[\d:.+Z]{4,})?")
-_SHORT = re.compile(r"[-+]?\d{1,5}(?:\.\d+)?|[A-Z]{1,3}|(?i:true|false|yes|no)")
-_LABEL = re.compile(r"[a-z_-]{1,20}|[A-Z][A-Z\d_-]{0,11}")
-_KOREAN_NAME = re.compile(
-    "[김이박최정강조윤장임한오서신권황안송전홍유고문양손배백허남심노하곽성차주우구민류나진지엄채원천방공현함변염여추도소석선설마길][가-힣]{2}"
+_NUMERIC = re.compile(
+    r"\b(?:tiny|small|medium|big|binary_)?"
+    r"(?:int(?:eger)?|serial|num(?:eric|ber)?|dec(?:imal)?|real|float|double|money)\d?\b",
+    re.I,
 )
-_WESTERN_NAME = re.compile(r"[A-Z][a-z]+(?: [A-Z]\.?)? [A-Z][a-z'-]+")
-_LONGEST_SAMPLE = 2000
+_TEMPORAL = re.compile(r"(?:small)?(?:date|time|year|interval)", re.I)
+_FLAG = re.compile(r"bool|bit|tinyint\(1\)", re.I)
+_BINARY = re.compile(r"blob|binary|bytea|image|raw|geo|point", re.I)
+_OF_PEOPLE = {"phone", "email", "rrn", "ssn", "birthdate", "passport"}
+_MEASURES = AMOUNTS | TIMES
 
 
 class Sampled(NamedTuple):
@@ -43,30 +41,52 @@ class Proposal(NamedTuple):
     sure: bool = True
 
 
-class _Evidence(NamedTuple):
-    """`whole` is the kind that the cells mostly are; `within`, whether any holds a formatted value.
-
-    `names` is the share that are a name, and `unnetted` the share with a name or an address in.
-    """
-
-    texts: list[str]
-    whole: str | None
-    within: bool
-    names: float
-    unnetted: float
+_KEY = Proposal("pass", "a key")
+_SERIAL = Proposal("pass", "a serial number")
+_OWN_NUMBER = Proposal("token", "a number that may be a person's own", sure=False)
+_UNRECOGNISED = Proposal("token", "not recognised", sure=False)
+_NAMES = Proposal("token", "its values look like names", "person", sure=False)
 
 
-def propose(table: str, columns: Sequence[Sampled], detect: Detect) -> list[Proposal]:
+def propose(table: str, columns: Sequence[Sampled], _: object = None) -> list[Proposal]:
     """Return a proposal for each column, in order."""
-    kinds = {kind_named(words_of(column.name)) for column in columns}
+    named = [[w for w in words_of(c.name) if w not in vocabulary.NEUTRAL] or [""] for c in columns]
+    seen = [Evidence(column.cells) for column in columns]
     subject = _subject(words_of(table))
-    if subject is None and kinds & {"phone", "email", "rrn", "ssn", "birthdate", "passport"}:
+    if subject is None and (
+        any(kind_named(words) in _OF_PEOPLE for words in named)
+        or any(evidence.whole in _OF_PEOPLE for evidence in seen)
+    ):
         subject = "people"
-    return [_propose(column, subject, _evidence(column.cells, detect)) for column in columns]
+    return [
+        _propose(words, column.type, subject, evidence)
+        for column, words, evidence in zip(columns, named, seen, strict=True)
+    ]
 
 
-def _subject(words: Sequence[str]) -> str | None:
-    """Whether the words speak of `people` or of `things`. The last that says either decides."""
+def reconciled(names: Sequence[str], proposals: Sequence[Proposal]) -> list[Proposal]:
+    """Treat a key alike in every table: masked in one and passed in another, it is neither
+    hidden nor can the two be joined."""
+    namesakes: dict[str, set[Proposal]] = defaultdict(set)
+    for name, proposal in zip(names, proposals, strict=True):
+        if not vocabulary.says_nothing(name):
+            namesakes[folded(name)].add(proposal)
+
+    def settled(name: str, proposal: Proposal) -> Proposal:
+        others = namesakes.get(folded(name), ())
+        if proposal in (_OWN_NUMBER, _UNRECOGNISED) and _SERIAL in others:
+            return Proposal("pass", "a key of another table")
+        masked = [each for each in others if each.mode == "token" and each != _UNRECOGNISED]
+        if proposal == _KEY and masked and _SERIAL not in others:
+            kind = max(each.kind or "" for each in masked) or None
+            return Proposal("token", "masked in another table", kind, sure=False)
+        return proposal
+
+    return list(map(settled, names, proposals))
+
+
+def _subject(words: Sequence[str]) -> Subject:
+    """Whom the words speak of. The last that says decides."""
     for word in reversed(words):
         if word in vocabulary.PEOPLE:
             return "people"
@@ -75,142 +95,140 @@ def _subject(words: Sequence[str]) -> str | None:
     return None
 
 
-def _evidence(cells: Sequence[object], detect: Detect) -> _Evidence:
-    texts = [cell_text(cell).strip()[:_LONGEST_SAMPLE] for cell in cells if cell is not None]
-    texts = list(filter(None, texts))
-    distinct = set(texts)
-    whole: Counter[str] = Counter()
-    within, unnetted = False, 0
-    for text in distinct:
-        spans = detect(text)
-        within = within or any(span.kind != "person" for span in spans)
-        # A lone word is too often taken for a name: a city, a brand.
-        unnetted += " " in text and any(
-            span.kind == "address" or (span.kind == "person" and span.end - span.start < len(text))
-            for span in spans
-        )
-        kinds = {span.kind for span in spans if span.end - span.start >= 0.6 * len(text)}
-        if _KOREAN_NAME.fullmatch(text) or _WESTERN_NAME.fullmatch(text):
-            kinds.add("person")
-        whole.update(kinds)
-    names = whole.pop("person", 0) / max(1, len(distinct))
-    commonest = [kind for kind, count in whole.most_common(1) if count * 2 >= len(distinct)]
-    return _Evidence(
-        texts, commonest[0] if commonest else None, within, names, unnetted / max(1, len(distinct))
-    )
-
-
-def _propose(column: Sampled, subject: str | None, seen: _Evidence) -> Proposal:
-    words = [w for w in words_of(column.name) if w not in vocabulary.NEUTRAL] or [""]
-    last, kind = words[-1], kind_named(words)
-    if _FLAG.search(column.type):
+def _propose(words: Sequence[str], type: str, subject: Subject, seen: Evidence) -> Proposal:
+    if _FLAG.match(type):
         return Proposal("pass", "a flag")
-    describes = last in vocabulary.CODES | vocabulary.AMOUNTS | vocabulary.KEYS | vocabulary.TIMES
-    if kind == "birthdate":
-        describes = describes and (last not in vocabulary.TIMES or last in ("year", "yr"))
-    elif kind in ("address", "secret") and last in ("code", "cd", "key", "코드"):
-        describes = False
-    elif last in vocabulary.KEYS and kind not in ("address", "phone", "email", "ip"):
-        describes = kind is None
-    if kind == "secret" and not describes:
-        return Proposal("full", "named like a secret", kind)
-    if kind and not describes:
+    if kind := _kind_held(words):
+        if kind == "secret":
+            return Proposal("full", "named like a secret", kind)
         return Proposal("token", "by its name", kind)
-    if _TEMPORAL.search(column.type):
+    dated = subject == "things" or not (vocabulary.EVENTS | vocabulary.DEALS).isdisjoint(words)
+    if not dated and words[-1] not in AMOUNTS | KEYS and seen.births:
+        return Proposal("token", "its values look like birth dates", "birthdate", sure=False)
+    if _TEMPORAL.match(type):
         return Proposal("pass", "a date or a time")
-    numeric = bool(_NUMERIC.search(column.type))
-    if seen.whole and not (numeric and last in vocabulary.AMOUNTS | vocabulary.TIMES):
+    # SQLite lets a numeric column hold any text.
+    numeric = bool(_NUMERIC.search(type)) and (seen.all(NUMBER) or not seen.texts)
+    if not (numeric and words[-1] in _MEASURES) and seen.whole:
         return Proposal("full" if seen.whole == "secret" else "token", "by its values", seen.whole)
-    if not vocabulary.IDENTIFYING.isdisjoint(words) and (not describes or last in vocabulary.KEYS):
-        return Proposal("token", "may identify a person", sure=False)
-    explained = _subject(words) or not vocabulary.DEALS.isdisjoint(words)
-    if last in vocabulary.NUMBERS and subject == "people" and not explained and _long(seen):
-        return Proposal("token", "a long number that may be a person's own", sure=False)
-    if last in vocabulary.PLACES and subject != "things":
-        return Proposal("token", "a position", "address")
-    if numeric and all(_is_number(text) for text in seen.texts):
+    if identifier := _identifier(words, subject, seen, numeric):
+        return identifier
+    if numeric:
         return _number(words, seen)
-    if _BINARY.search(column.type):
+    if _BINARY.search(type):
         return Proposal("full", "binary", sure=False)
     return _name(words, subject, seen) or _text(words, subject, seen)
 
 
-def _is_number(text: str) -> bool:
-    """SQLite lets a numeric column hold any text."""
-    return bool(re.fullmatch(r"[-+$]?[\d.,]+(?:[eE][-+]?\d+)?|nan|inf", text))
+def _kind_held(words: Sequence[str]) -> str | None:
+    """The kind that the name mentions, unless it only describes one, as `EMAIL_YN` does."""
+    last, kind = words[-1], kind_named(words)
+    if kind == "birthdate":
+        describes = last in ("year", "yr") or (_describes(last) and last not in TIMES)
+    elif kind in ("address", "secret") and last in ("code", "cd", "key", "코드"):
+        describes = False
+    else:
+        describes = _describes(last) and (
+            last not in KEYS or kind in ("address", "phone", "email", "ip")
+        )
+    return None if describes else kind
 
 
-def _long(seen: _Evidence) -> bool:
-    return bool(seen.texts) and all(re.fullmatch(r"(?:\d[- ]?){10,}", text) for text in seen.texts)
+def _describes(word: str) -> bool:
+    return word in CODES or word in KEYS or word in _MEASURES
 
 
-def _number(words: Sequence[str], seen: _Evidence) -> Proposal:
-    if words[-1] in vocabulary.KEYS | vocabulary.NUMBERS:
-        return Proposal("pass", "a key")
-    if _long(seen) and (vocabulary.AMOUNTS | vocabulary.TIMES).isdisjoint(words):
+def _identifier(
+    words: Sequence[str], subject: Subject, seen: Evidence, numeric: bool
+) -> Proposal | None:
+    """The proposal for what has no kind's shape, and may point to one person all the same."""
+    last = words[-1]
+    if not vocabulary.IDENTIFYING.isdisjoint(words) and (last in KEYS or not _describes(last)):
+        return Proposal("token", "may identify a person", sure=False)
+    if subject == "things":
+        return None
+    if last in vocabulary.PLACES:
+        return Proposal("token", "a position", "address")
+    of = words[:-1] if last in CODES else words
+    if last in KEYS or last in _MEASURES or _subject(of) or not vocabulary.DEALS.isdisjoint(words):
+        return None
+    if numeric and seen.phones and not seen.serial:
+        return Proposal("token", "its values look like phone numbers", "phone", sure=False)
+    if last in NUMBERS and seen.all(LONG_NUMBER):
+        return _OWN_NUMBER
+    unexplained = not (numeric or last in NUMBERS or last in CODES)
+    return _OWN_NUMBER if (subject == "people" or unexplained) and seen.scattered else None
+
+
+def _key(last: str, seen: Evidence) -> Proposal | None:
+    named = last in KEYS or last in NUMBERS
+    if (named or vocabulary.is_legacy_key(last)) and seen.serial:
+        return _SERIAL
+    return _KEY if named else None
+
+
+def _number(words: Sequence[str], seen: Evidence) -> Proposal:
+    if key := _key(words[-1], seen):
+        return key
+    if seen.all(LONG_NUMBER) and _MEASURES.isdisjoint(words):
         return Proposal("token", "long numbers of unknown meaning", sure=False)
     return Proposal("pass", "a number")
 
 
-def _name(words: Sequence[str], subject: str | None, seen: _Evidence) -> Proposal | None:
+def _name(words: Sequence[str], subject: Subject, seen: Evidence) -> Proposal | None:
     """The proposal for a column that is named like a name."""
-    last, person = words[-1], Proposal("token", "by its name", "person")
+    (*before, last), person = words, Proposal("token", "by its name", "person")
     if last in vocabulary.PERSON_NAME:
         return person
     if last in vocabulary.PEOPLE:
-        keys = seen.texts and all(any(map(str.isdigit, text)) for text in seen.texts)
+        keys = seen.texts and all(any(map(str.isdigit, text)) for text in seen.distinct)
         return None if keys else person
     if last not in vocabulary.NAME:
         return None
-    before = words[:-1]
-    of = _subject(before[-1:]) or _subject(before)
+    of = _subject(before)
     if of == "people" or (before and before[-1] in vocabulary.NAME_PARTS):
         return person
-    if of is None and before and before[-1] in vocabulary.CODES:
+    if of is None and ((before and before[-1] in CODES) or seen.name_things):
         of = "things"
     if of is None and subject == "people":
         return person._replace(sure=not before)
-    if not before and seen.names >= 0.8 and len(set(seen.texts)) > 2 and _mostly_korean(seen.texts):
-        return person._replace(reason="its values look like names", sure=False)
-    if of == "things" or (subject == "things" and not before):
-        return _unless_values_within("the name of a thing", seen, "things")
-    if subject == "things" and seen.texts and seen.names < 0.3:
-        return _unless_values_within("the name of a thing", seen, "things")
+    if not before and seen.names >= 0.8 and len(seen.distinct) > 2 and seen.korean:
+        return _NAMES
+    if of == "things" or (
+        subject == "things" and (not before or (seen.texts and seen.names < 0.3))
+    ):
+        return _unless_values_within(Proposal("pass", "the name of a thing"), seen, "things")
     return person._replace(reason="may be a person's name", sure=seen.names >= 0.5)
 
 
-def _text(words: Sequence[str], subject: str | None, seen: _Evidence) -> Proposal:
-    last, texts = words[-1], seen.texts
+def _text(words: Sequence[str], subject: Subject, seen: Evidence) -> Proposal:
+    last = words[-1]
     if last in vocabulary.PROSE and (subject != "things" or seen.within):
-        return Proposal("regex", "free text")
-    if last in vocabulary.CODES | vocabulary.THINGS - vocabulary.PROSE and last != "file":
+        # Standing alone, a name has no context for the detectors to go by.
+        return _NAMES if seen.korean and seen.names >= 0.5 else Proposal("regex", "free text")
+    if (last in CODES or last in vocabulary.THINGS) and last not in ("file", *vocabulary.PROSE):
         about = "things" if last in vocabulary.THINGS else subject
-        return _unless_values_within("a code or a category", seen, about)
+        return _unless_values_within(Proposal("pass", "a code or a category"), seen, about)
     if seen.names >= 0.5:
-        return Proposal("token", "its values look like names", "person", sure=False)
-    if last in vocabulary.KEYS | vocabulary.NUMBERS:
-        return _unless_values_within("a key", seen, subject)
-    if last in vocabulary.TIMES | vocabulary.AMOUNTS:
-        return _unless_values_within("a date or an amount", seen, subject)
-    if texts and all(map(_SHORT.fullmatch, texts)):
+        return _NAMES
+    if key := _key(last, seen):
+        return _unless_values_within(key, seen, subject)
+    if last in _MEASURES:
+        return _unless_values_within(Proposal("pass", "a date or an amount"), seen, subject)
+    if seen.all(SHORT_CODE):
         return Proposal("pass", "short codes")
-    if texts and subject != "people" and all(map(_DATE.fullmatch, texts)):
+    if seen.all(DATE) and (subject != "people" or last.endswith(("dt", "ymd"))):
         return Proposal("pass", "dates")
-    if subject == "things" and texts:
-        return _unless_values_within("describes a thing", seen, subject)
-    if texts and len(set(texts)) * 2 <= len(texts) and all(map(_LABEL.fullmatch, texts)):
+    if (subject == "things" and seen.texts) or (seen.name_things and subject != "people"):
+        return _unless_values_within(Proposal("pass", "describes a thing"), seen, "things")
+    if seen.repeat and seen.all(LABEL):
         return Proposal("pass", "a few repeated labels")
-    return Proposal("token", "not recognised", sure=False)
+    return _UNRECOGNISED
 
 
-def _mostly_korean(texts: Sequence[str]) -> bool:
-    return sum(not text.isascii() for text in texts) * 2 > len(texts)
-
-
-def _unless_values_within(reason: str, seen: _Evidence, subject: str | None) -> Proposal:
-    """The net under passed text finds formatted values, but neither names nor addresses."""
-    if subject != "things" and seen.unnetted >= 0.2:
+def _unless_values_within(passed: Proposal, seen: Evidence, subject: Subject) -> Proposal:
+    if subject != "things" and seen.mention_people:
         return Proposal("regex", "its values mention names or addresses", sure=False)
     if seen.within:
-        return Proposal("pass", f"{reason}; some cells look personal", sure=False)
-    return Proposal("pass", reason)
+        return Proposal("pass", f"{passed.reason}; some cells look personal", sure=False)
+    return passed

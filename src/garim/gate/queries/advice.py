@@ -58,10 +58,7 @@ def _successful(gate: "Gate", connection: str) -> Iterator[Row]:
         rows = page(gate.store.database, Filter(action="read"), _PAGE, after)
         for row in rows:
             event = row.event
-            ours = (
-                event.path in ("query", "template") and event.detail.get("connection") == connection
-            )
-            if ours and event.detail.get("part", 1) == 1:
+            if event.path in ("query", "template") and event.detail.get("connection") == connection:
                 yield row
         if len(rows) < _PAGE:
             return
@@ -74,7 +71,7 @@ def _suggestions(link: Link, found: Iterable[Mention]) -> list[Suggestion]:
     for mention, count in Counter(found).most_common():
         sources = () if mention.of is not None else (Source(mention.table, mention.name),)
         rule = rules.decide(Column(mention.name, sources)).rule
-        [proposal] = propose(mention.table or "", [Sampled(mention.name)], lambda text: ())
+        [proposal] = propose(mention.table or "", [Sampled(mention.name)])
         suggestions.append(
             Suggestion(str(mention), proposal, rule.match if rule else None, mention.of, count)
         )

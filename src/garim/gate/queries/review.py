@@ -1,6 +1,6 @@
 """`garim policy check`: what in a policy looks set and is not applied."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
 from garim.columns.matching import folded
@@ -15,6 +15,9 @@ from garim.policy.model import Policy
 from garim.sql.mentions import parameters_of
 
 Location = tuple[str | int, ...]
+Level = Literal["error", "warning", "note"]
+
+_ON_MISSING: dict[str, Level] = {"fail": "error", "warn": "warning", "skip": "note"}
 
 
 class Finding(NamedTuple):
@@ -23,7 +26,7 @@ class Finding(NamedTuple):
     A column with no rule comes with its `match` and a `proposal`.
     """
 
-    level: Literal["error", "warning", "note"]
+    level: Level
     location: Location
     message: str
     match: str | None = None
@@ -52,51 +55,38 @@ def check_policy(policy: Policy) -> list[Finding]:
 
 def _connection(snapshot: Snapshot, at: Location) -> Iterator[Finding]:
     link = snapshot.link
-    yield from _rules(link.layer, set(snapshot.places), [], at, link.screens.policy)
+    yield from _rules(snapshot, link.layer, snapshot.places, [], at)
     yield from _names(snapshot, at)
     yield from _row_scope(snapshot, at)
     for name in link.connection.templates:
         yield from _template(snapshot, name, (*at, "templates", name))
+    yield from _unruled(snapshot, at)
+
+
+def _unruled(snapshot: Snapshot, at: Location) -> Iterator[Finding]:
     rules = snapshot.rules(())
-    for relation in snapshot.governed():
-        decisions = [rules.for_source(relation.source(field.name)) for field in relation.fields]
-        if all(decision.rule for decision in decisions):
-            continue
-        for decision, found in zip(decisions, proposals(snapshot, [relation]), strict=True):
-            if decision.rule is None:
-                exposed = decision.mode == "pass" and found.proposal.mode != "pass"
-                now = {"full": "masked", "drop": "dropped"}.get(decision.mode, "passed")
-                message = f"{link.name}: {found.match} has no rule, so it is {now}"
-                yield Finding(
-                    "warning" if exposed else "note", at, message, found.match, found.proposal
-                )
+    decided = {
+        r: [rules.for_source(r.source(f.name)) for f in r.fields] for r in snapshot.governed()
+    }
+    lacking = [relation for relation, each in decided.items() if not all(d.rule for d in each)]
+    decisions = (decision for relation in lacking for decision in decided[relation])
+    for decision, (_, match, proposal) in zip(decisions, proposals(snapshot, lacking), strict=True):
+        if decision.rule is None:
+            exposed = decision.mode == "pass" and proposal.mode != "pass"
+            now = {"full": "masked", "drop": "dropped"}.get(decision.mode, "passed")
+            message = f"{snapshot.link.name}: {match} has no rule, so it is {now}"
+            yield Finding("warning" if exposed else "note", at, message, match, proposal)
 
 
 def _rules(
-    layer: Layer, sources: set[Source], names: list[str], at: Location, policy: Policy
+    snapshot: Snapshot, layer: Layer, sources: Collection[Source], names: list[str], at: Location
 ) -> Iterator[Finding]:
-    unmatched = layer.unmatched(sources, names)
+    missing = dict(layer.missing(sources, names))
     for index, rule in enumerate(layer.rules):
-        place = (*at, "rules", index)
-        if rule in unmatched:
-            choices = {str(each) if "." in rule.match else each.column for each in sources}
-            message = f'rule "{rule.match}" matches no column{did_you_mean(rule.match, choices)}'
-            yield Finding(_LEVELS[rule.on_missing], place, message)
-        findable = policy.kinds.keys() - policy.patterns.keys() | policy.regexes.keys()
-        if absent := [name for name in rule.patterns or () if name not in findable]:
-            yield Finding(
-                "warning",
-                place,
-                f'rule "{rule.match}" needs patterns that are missing or switched off '
-                f"({', '.join(absent)}), so the whole column is masked",
-            )
-
-
-_LEVELS: dict[str, Literal["error", "warning", "note"]] = {
-    "fail": "error",
-    "warn": "warning",
-    "skip": "note",
-}
+        if rule in missing:
+            yield Finding(_ON_MISSING[rule.on_missing], (*at, "rules", index), missing[rule])
+        if problem := snapshot.rules(()).pattern_problem(rule):
+            yield Finding("warning", (*at, "rules", index), problem)
 
 
 def _names(snapshot: Snapshot, at: Location) -> Iterator[Finding]:
@@ -133,7 +123,7 @@ def _template(snapshot: Snapshot, name: str, at: Location) -> Iterator[Finding]:
         return
     sources = {source for column in plan.columns for source in column.sources}
     names = [column.name for column in plan.columns]
-    yield from _rules(layer, sources, names, at, snapshot.link.screens.policy)
+    yield from _rules(snapshot, layer, sources, names, at)
     used = parameters_of(template.sql, snapshot.schema.dialect)
     for unused in template.parameters.keys() - used:
         message = f"template {name}: the query has no :{unused}{did_you_mean(unused, used)}"

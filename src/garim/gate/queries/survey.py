@@ -1,12 +1,10 @@
 """Looks a database over and proposes its rules. No sampled value leaves this module."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from garim.columns.matching import folded
-from garim.columns.suggest.rules import Proposal, Sampled, propose
-from garim.detect.scanner import detect
+from garim.columns.suggest.rules import Proposal, Sampled, propose, reconciled
 from garim.errors import QueryFailed
 from garim.gate.queries.link import Link, Snapshot
 from garim.gate.screens import Screens
@@ -30,24 +28,33 @@ def survey(url: str) -> list[Surveyed]:
     link = Link("", Screens(Policy(connections={"": Connection.model_construct(url=url)}), ()))
     try:
         snapshot = link.snapshot()
-        return list(proposals(snapshot, snapshot.governed()))
+        return proposals(snapshot, snapshot.governed())
     finally:
         link.database.close()
 
 
-def proposals(snapshot: Snapshot, relations: Iterable[Relation]) -> Iterator[Surveyed]:
-    namesakes = Counter(folded(relation.name) for relation in snapshot.schema.relations)
+def proposals(snapshot: Snapshot, relations: Iterable[Relation]) -> list[Surveyed]:
+    """One for each column, in order."""
+    columns: list[tuple[list[str], str]] = []
+    alone: list[Proposal] = []
     for relation in relations:
-        table = [relation.schema] * (namesakes[folded(relation.name)] > 1) + [relation.name]
-        names = [field.name for field in relation.fields]
-        found = dict(
-            zip(names, propose(relation.name, _sample(snapshot, relation), detect), strict=True)
-        )
-        for field in relation.fields:
-            proposal = found[field.name]
-            if proposal.mode == "pass" and any(found[each].mode != "pass" for each in field.reads):
-                proposal = Proposal("full", "computed from a masked column")
-            yield Surveyed(".".join(table), _match([*table, field.name]), proposal)
+        shared = len(snapshot.schema.called(relation.name)) > 1
+        table = [relation.schema, relation.name] if shared else [relation.name]
+        columns += [(table, field.name) for field in relation.fields]
+        alone += _proposed(snapshot, relation)
+    together = reconciled([name for _, name in columns], alone)
+    return [
+        Surveyed(".".join(table), _match([*table, name]), proposal)
+        for (table, name), proposal in zip(columns, together, strict=True)
+    ]
+
+
+def _proposed(snapshot: Snapshot, relation: Relation) -> Iterator[Proposal]:
+    found = propose(relation.name, _sample(snapshot, relation))
+    masked = {f.name for f, each in zip(relation.fields, found, strict=True) if each.mode != "pass"}
+    for field, proposal in zip(relation.fields, found, strict=True):
+        computed = proposal.mode == "pass" and not masked.isdisjoint(field.reads)
+        yield Proposal("full", "computed from a masked column") if computed else proposal
 
 
 def _sample(snapshot: Snapshot, relation: Relation) -> list[Sampled]:
