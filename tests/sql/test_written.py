@@ -25,7 +25,7 @@ CASES = [
     ("oracle", "select id from contract minus select 1 from dual fetch first 2 rows only",
      "SELECT garim_t1.\"ID\" AS garim_c0 FROM \"APP\".\"CONTRACT\" garim_t1 MINUS SELECT 1 AS garim_c0 FROM (SELECT 1 AS one FROM DUAL) garim_t2 OFFSET 0 ROWS FETCH NEXT 2 ROWS ONLY"),
     ("mysql", "select 'a\\\\''b' /*! , phone */ from customer where phone = 10",
-     "SELECT 'a\\\\''b' AS garim_c0 FROM `app`.`customer` garim_t1 WHERE (garim_t1.`phone` = CONCAT(10))"),
+     "SELECT 'a\\\\''b' AS garim_t2_0 FROM `app`.`customer` garim_t1 WHERE (garim_t1.`phone` = CONCAT(10))"),
     ("sqlite", "select cast(premium as numeric), - -1 from contract -- , phone",
      "SELECT CAST(garim_t1.`premium` AS numeric) AS garim_c0, - - 1 AS garim_c1 FROM `app`.`contract` garim_t1"),
 ]
@@ -57,6 +57,6 @@ def test_the_audit_text_keeps_the_shape_and_loses_the_values(plan):
     sql = """select id as "김하늘", to_char(birth, '%Y') from customer -- 김하늘
         where (name = '김하늘' or phone = 1234 or ref = 1073918264) and id = 7 limit 5"""
     assert plan(sql).redacted == (
-        """select id as "?", to_char(birth, '%Y') from customer """
+        """select id as _1, to_char(birth, '%Y') from customer """
         "where (name = '?' or phone = 0 or ref = 0) and id = 7 limit 5"
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -94,9 +95,10 @@ _CATALOGS: dict[Engine, _Catalog] = {
     ),
 }
 
-_SQLITE_NAMES = (
-    r"SELECT name FROM sqlite_master WHERE type = '{}' AND name NOT LIKE 'sqlite\_%' ESCAPE '\'"
-)
+_SQLITE_NAMES = "SELECT name FROM sqlite_master WHERE {}"
+_SQLITE_VIRTUAL = "sql LIKE 'CREATE VIRTUAL%'"
+_SQLITE_ORDINARY = f"m.type = 'table' AND m.name NOT GLOB 'sqlite_*' AND NOT m.{_SQLITE_VIRTUAL}"
+_SQLITE_SHADOWS = ("content", "data", "idx", "docsize", "config", "segments", "segdir", "stat")
 # A catalogue row that is changed gets a new transaction id.
 _POSTGRES_STAMP = """SELECT concat(c.oid, c.oid::regclass, c.xmin,
         ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = c.oid ORDER BY attnum),
@@ -114,21 +116,14 @@ def all_relations(fetch: Fetch, dialect: Dialect, failed: type[Exception]) -> li
     """Everything but the system's own. `fetch` raises `failed` for an error of the database."""
     if dialect.name != "sqlite":
         return _read(fetch, dialect, "1 = 1")
+    virtual = [name for (name,) in fetch(_SQLITE_NAMES.format(_SQLITE_VIRTUAL))]
+    shadows = {f"{name}_{suffix}" for name in virtual for suffix in _SQLITE_SHADOWS}
+    tables = _read(fetch, dialect, _SQLITE_ORDINARY)
+    relations = [table for table in tables if table.name not in shadows]
     # One at a time: a broken view, or a virtual table whose module is absent, fails when asked.
-    virtual = "SELECT name || '_' FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL%'"
-    shadows = {
-        prefix + suffix
-        for (prefix,) in fetch(virtual)
-        for suffix in ("content", "data", "idx", "docsize", "config", "segments", "segdir", "stat")
-    }
-    relations = []
-    for (name,) in (*fetch(_SQLITE_NAMES.format("table")), *fetch(_SQLITE_NAMES.format("view"))):
-        try:
-            relations += (
-                [] if name in shadows else relations_named(fetch, dialect, [("main", name)])
-            )
-        except failed:
-            continue
+    for name in (*virtual, *(name for (name,) in fetch(_SQLITE_NAMES.format("type = 'view'")))):
+        with suppress(failed):
+            relations += relations_named(fetch, dialect, [("main", name)])
     return sorted(relations, key=lambda relation: relation.name)
 
 

@@ -8,13 +8,14 @@ from sqlglot import exp
 from garim.sql import coarse, uses
 from garim.sql.comparisons import compared, verdict
 from garim.sql.functions import EFFECTS, KEYWORDS, TAKE_A_UNIT, Effect
-from garim.sql.refusals import UnlistedFunction, mention, only, unsupported
+from garim.sql.refusals import UnlistedFunction, only, position_of, unsupported
 from garim.sql.scope import Scope
 from garim.sql.sorting import sort_keys
 from garim.sql.values import STEERED, Form, Value, computed, either, is_separator, kept_whole
 from garim.sql.walk import Walk
 
 _WORD = re.compile(r"[A-Za-z_]+")
+_FUNCTION_NAME = re.compile(r"(?:[A-Za-z_]\d{0,3}){1,63}")
 _PARTS = frozenset({"this", "expressions"})
 _DATE_FORMATS = ("YYMMDD", "YYYYMMDD", "YYYY-MM-DD", "YYYY.MM.DD", "YYYY/MM/DD")
 
@@ -34,6 +35,8 @@ def call(node: exp.Expr, scope: Scope) -> Value:
         return _nullif(nodes, scope)
     if name == "iif" and len(nodes) == 3:
         return scope.value(exp.If(this=nodes[0], true=nodes[1], false=nodes[2]))
+    if name == "isnull" and len(nodes) == 1 and walk.engine == "mysql":
+        return scope.value(exp.paren(exp.paren(nodes[0]).is_(exp.null())))
     if name == "count" and walk.engine == "postgres" and (row := _distinct_row(nodes)):
         text, values, _ = arguments(row, scope)
         text, distinct = f"DISTINCT ({text})", True
@@ -77,10 +80,13 @@ def effect_of(node: exp.Expr, walk: Walk) -> Effect:
         return Effect.OTHER
     if any(name in names for names in EFFECTS.values()):
         raise UnlistedFunction(f"function {name} is of another dialect; write {walk.engine} SQL")
-    named = exp.Identifier(this=name)
-    named.meta.update(node.meta)
-    raise UnlistedFunction(
-        f"function {mention(named)} is not on the list for {walk.engine}: a function might read "
+    raise unlisted(node, walk)
+
+
+def unlisted(call: exp.Expr, walk: Walk) -> UnlistedFunction:
+    name = f'"{call.name.lower()}"' if _FUNCTION_NAME.fullmatch(call.name) else position_of(call)
+    return UnlistedFunction(
+        f"function {name} is not on the list for {walk.engine}: a function might read "
         "tables or run SQL. Use common built-in functions, and select from the tables directly"
     )
 

@@ -73,7 +73,7 @@ def _enum_label(node: exp.Cast, scope: Scope) -> Value | None:
     if scope.walk.engine != "postgres" or node.to.this is not _T.USERDEFINED:
         return None
     name = node.to.sql("postgres", comments=False)
-    if not node.this.is_string or name not in scope.walk.setting.schema.types:
+    if not node.this.is_string or name not in scope.walk.schema.types:
         return None
     value = scope.value(node.this)
     return value.spelled(f"CAST({value.sql} AS {name})")

@@ -34,7 +34,7 @@ _OF_A_DATE_AS_TEXT = {
 }
 _DECADE = re.compile(r"(?:floor|trunc)\(\((.+)/10\)\)")
 _TODAY = re.compile(r"CURRENT_DATE|CURRENT_TIMESTAMP|(?:now|curdate|getdate)\(\)")
-_COLUMN = re.compile(r'garim_t\d+\.(?:garim_c\d+|"[^"]*"|`[^`]*`|\[[^]]*])')
+_COLUMN = re.compile(r'garim_t\d+\.(?:garim_\w+|"[^"]*"|`[^`]*`|\[[^]]*])')
 _STRING_OR_CODE = re.compile(r"'[^']*'|[^']+")
 _WRAPPED = re.compile(r"\((instr\(X,'@'\)\+1)\)")
 _EXTRACT = re.compile(r"EXTRACT\((\w+)FROM")

@@ -116,6 +116,9 @@ def compared(left: exp.Expr, right: exp.Expr, scope: Scope, symbol: str = "=") -
         first, second = (other, column) if swapped else (column, other)
         return verdict(f"{first.sql} {symbol} {second.sql}", [column, other], permitted)
     found = f"{column.sql} IN ({other.sql})"
+    if symbol in ("=", "<>") and string_in(bare(right)) == "" and not column.telling_null:
+        # Tables spell a missing value both ways, so this passes as IS NULL does.
+        return Value(f"({found})" if symbol == "=" else f"(NOT {found})")
     if symbol in ("=", "<>"):
         return verdict(found if symbol == "=" else f"NOT {found}", [column], permitted)
     same = symbol in ("IS", "<=>", "IS NOT DISTINCT FROM")

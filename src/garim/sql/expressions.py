@@ -52,7 +52,7 @@ def _dot(node: exp.Expr, scope: Scope) -> Value:
     if isinstance(right, exp.Anonymous):
         if left.name.lower() == "pg_catalog":
             return calls.call(right, scope)
-        calls.effect_of(exp.Anonymous(this=f"{left.name}.{right.name}"), scope.walk)
+        raise calls.unlisted(right, scope.walk)
     row = comparisons.bare(left)
     if isinstance(row, exp.Column) and isinstance(right, exp.Identifier):
         name = row.args.get("table") if row.is_star else row.this

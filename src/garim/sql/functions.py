@@ -123,8 +123,10 @@ _BY_ENGINE: dict[Engine, dict[Effect, str]] = {
             timestampadd date_add date_sub adddate subdate addtime subtime
             to_days from_days unix_timestamp from_unixtime time_to_sec sec_to_time makedate maketime
             period_add period_diff convert_tz now sysdate curdate curtime current_date utc_date
-            current_timestamp utc_timestamp pi rand json_valid grouping""",
-        E.SLICE: "substr substring mid left right substring_index length char_length",
+            current_timestamp utc_timestamp pi rand json_valid grouping isnull utc_time
+            current_time microsecond to_seconds""",
+        E.SLICE: """substr substring mid left right substring_index length char_length
+            character_length octet_length""",
         E.FORMAT: "lpad rpad format regexp_replace regexp_substr",
         E.CONVERT: """date year quarter month day datediff timestampdiff json_extract json_unquote
             json_value json_length json_keys json_type""",
@@ -183,6 +185,11 @@ KEYWORDS = frozenset({
     "current_timestamp", "localtimestamp",
 })  # fmt: skip
 """PostgreSQL's grammar knows these itself. Every other call is pinned to `pg_catalog`."""
+
+MYSQL_AGGREGATES = frozenset({
+    "count", "sum", "avg", "min", "max", "std", *_SPREAD.split(), "bit_and", "bit_or",
+    "json_arrayagg", "json_objectagg", "any_value",
+})  # fmt: skip
 
 TAKE_A_UNIT: dict[Engine, tuple[str, ...]] = {
     "mysql": ("timestampdiff", "timestampadd"),

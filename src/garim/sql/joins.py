@@ -14,6 +14,7 @@ from garim.sql.walk import Output, Rows
 # Hints are left out of the statement: they change a plan and never an answer.
 _TABLE = frozenset({"this", "db", "alias", "joins", "only", "ordinality", "hints", "indexed"})
 _JOIN = frozenset({"this", "on", "side", "kind", "using", "method"})
+_JOIN_KINDS = ("", "INNER", "OUTER", "CROSS", "STRAIGHT_JOIN")
 _LATERAL = frozenset({"this", "alias", "cross_apply", "ordinality"})
 _GROUPED = frozenset({"this", "joins"})
 
@@ -44,10 +45,7 @@ def _joined(
     sql: str, left: list[Output], join: exp.Expr, scope: Scope, before: list[Output]
 ) -> tuple[str, list[Output]]:
     side, kind, method = (join.text(part).upper() for part in ("side", "kind", "method"))
-    if kind not in ("", "INNER", "OUTER", "CROSS", "STRAIGHT_JOIN") or method not in (
-        "",
-        "NATURAL",
-    ):
+    if kind not in _JOIN_KINDS or method not in ("", "NATURAL"):
         raise unsupported("that kind of join")
     text, right = _item(join.this, scope)
     columns = left + right
@@ -85,7 +83,7 @@ def _using(
     for name in names:
         ours, theirs = scope.pick(name, left), scope.pick(name, right)
         if ours is None or theirs is None:
-            raise unknown("column on both sides of the join", name, ())
+            raise unknown("column on both sides of the join", name, (), scope.walk.schema)
         uses.equality(scope.walk, ours.value, theirs.value)
         tests.append(f"{ours.value.sql} = {theirs.value.sql}")
         value = theirs.value if side == "RIGHT" else ours.value
@@ -129,7 +127,7 @@ def _item(node: exp.Expr, scope: Scope) -> tuple[str, list[Output]]:
         only(node, _TABLE)
         if not isinstance(node.this, exp.Identifier):
             if node.db not in ("", "pg_catalog"):
-                calls.effect_of(exp.Anonymous(this=f"{node.db}.{node.this.name}"), scope.walk)
+                raise calls.unlisted(node.this, scope.walk)
             node = node.this
     if isinstance(node, exp.Anonymous | exp.Unnest):
         return _function(node, alias, ordinality, scope)
@@ -149,7 +147,7 @@ def _is_from_item(node: exp.Expr) -> bool:
 
 def _named(table: exp.Expr, scope: Scope) -> Rows:
     name, place = table.this, table.args.get("db")
-    key, schema = scope.key(name), scope.walk.setting.schema
+    key, schema = scope.key(name), scope.walk.schema
     if place is None:
         for outer in scope.outwards():
             if key in outer.ctes:
@@ -163,12 +161,11 @@ def _named(table: exp.Expr, scope: Scope) -> Rows:
         if key.lower() == "dual" and scope.walk.engine in ("oracle", "mysql"):
             return Rows("(SELECT 1 AS one FROM DUAL)", [])
         hint = "System catalogues cannot be read."
-        raise unknown("table", name, map(schema.label, schema.relations), hint)
+        raise unknown("table", name, map(schema.label, schema.relations), schema, hint)
     rows = stored(relation, scope)
     if table.args.get("only"):
-        rows = Rows(
-            rows.sql.replace(sql := relation.sql(schema.dialect), f"ONLY {sql}", 1), rows[1]
-        )
+        sql = relation.sql(schema.dialect)
+        return Rows(rows.sql.replace(sql, f"ONLY {sql}", 1), rows.outputs)
     return rows
 
 

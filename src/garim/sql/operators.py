@@ -11,6 +11,7 @@ from garim.sql.refusals import only, unsupported
 from garim.sql.scope import Scope
 from garim.sql.values import Value, computed, kept_whole
 
+_TRIMS = {"": "TRIM", "LEADING": "LTRIM", "TRAILING": "RTRIM"}
 _UNIT = re.compile(
     r"(?:(?:MICRO|MILLI)?SEC(?:OND)?|MIN(?:UTE)?|H(?:OU)?R|DAY|WEEK|MON(?:TH)?|QUARTER|Y(?:EA)?R"
     r"|DECADE|CENTURY|MILLENNIUM|[SMHDWY]|_| TO )*S?"
@@ -59,11 +60,12 @@ def extract(node: exp.Expr, scope: Scope) -> Value:
 def trim(node: exp.Expr, scope: Scope) -> Value:
     only(node, frozenset({"this", "expression", "position"}))
     values = [scope.value(each) for each in (node.this, node.expression) if each]
-    side = {"LEADING": "LEADING ", "TRAILING": "TRAILING "}.get(node.text("position").upper(), "")
+    side = node.text("position").upper()
+    side = side if side in _TRIMS else ""
     if scope.walk.engine == "sqlite" or (len(values) == 1 and not side):
-        sql = f"TRIM({', '.join(value.sql for value in values)})"
+        sql = f"{_TRIMS[side]}({', '.join(value.sql for value in values)})"
     else:
-        sql = f"TRIM({side}{''.join(each.sql for each in values[1:])} FROM {values[0].sql})"
+        sql = f"TRIM({side} {''.join(each.sql for each in values[1:])} FROM {values[0].sql})"
     return applied(scope.walk, "trim", Effect.TIDY, sql, values)
 
 
@@ -101,10 +103,9 @@ def interval(node: exp.Expr, scope: Scope) -> Value:
         raise unsupported("that unit of an interval")
     if scope.walk.engine == "postgres" and node.this.is_string and " " not in units:
         # The parser splits '3 days' into amount and unit, but reads '1 2' HOUR as it stands.
-        split = units and re.fullmatch(r"[-+]?[\d.]+", node.this.name)
-        if split and (not units.endswith("S") and "." in node.this.name):
-            split = node.args.get("fraction_in_string")
-        if split:
+        # A fraction is dropped from '1.5' DAY, and kept in '1.5 days'.
+        number = r"[-+]?[\d.]+" if units.endswith("S") else r"[-+]?\d+"
+        if units and re.fullmatch(number, node.this.name):
             text = scope.walk.dialect.string(f"{node.this.name} {units}")
             return Value(f"INTERVAL {text}", constant=True)
     uses.condition(scope.walk, amount, "an interval of")

@@ -53,7 +53,7 @@ def analyse(text: str, setting: Setting) -> Plan:
             tuple(i for i, each in enumerate(rows.outputs) if each.value.telling_null),
             tuple(walk.relations.values()),
             frozenset(walk.read),
-            redacted(parsed.text, parsed.tokens, walk.personal, setting.schema.knows),
+            redacted(parsed.text, parsed.tokens, setting.schema, walk.personal),
             frozenset(each for each in walk.personal if isinstance(each, str)),
         )
     raise NotUnderstood(problem)

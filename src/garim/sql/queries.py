@@ -7,7 +7,7 @@ from garim.sql import uses
 from garim.sql.joins import column_names, renamed
 from garim.sql.refusals import NotUnderstood, only, unsupported
 from garim.sql.scope import Scope
-from garim.sql.selects import MODIFIERS, ordered_and_cut, select
+from garim.sql.selects import MODIFIERS, ordered_and_cut, select, selected
 from garim.sql.values import STEERED, Form, Value, either
 from garim.sql.walk import Output, Rows
 
@@ -56,6 +56,9 @@ def _modified(node: exp.Expr, rows: Rows, scope: Scope) -> Rows:
             raise unsupported("a subquery in the ORDER BY of a compound query")
         if isinstance(item.this, exp.Column):
             item.this.set("table", None)
+        # In an expression, PostgreSQL would look for the name in a bracketed query's tables.
+        if scope.walk.engine != "mysql" and selected(item.this, rows.outputs, inner) is None:
+            raise unsupported("ordering a compound query by anything but its columns")
     return Rows(rows.sql + ordered_and_cut(node, rows.outputs, inner)[1], rows.outputs)
 
 

@@ -1,16 +1,13 @@
 """Why a query is not run. A message says how to mend the query and never quotes a literal."""
 
 import difflib
-import re
 from collections.abc import Iterable
 
 from sqlglot import exp
 
 from garim.errors import QueryRefused
-
-_PLAIN_NAME = re.compile(
-    r"[a-z_][a-z_0-9]{0,62}|[A-Z_][A-Z_0-9]{0,62}|[A-Za-z][a-z]+(?:[A-Z][a-z]+){1,5}"
-)
+from garim.sql.redaction import is_impersonal
+from garim.sql.schema import Schema
 
 
 class NotUnderstood(QueryRefused):
@@ -33,28 +30,31 @@ class MisplacedToken(QueryRefused):
     """A token or a hash stands where its real value could come back unmasked."""
 
 
-def mention(name: exp.Expr) -> str:
+def mention(name: exp.Expr, schema: Schema) -> str:
     """A caller's name for a message. One that might be a person's is given by its position."""
-    text = name.name
-    if (
-        _PLAIN_NAME.fullmatch(text)
-        and not name.args.get("quoted")
-        and not re.search(r"\d{4}", text)
-    ):
-        return f'"{text}"'
-    return f"at character {name.meta.get('start', 0) + 1}"
+    return f'"{name.name}"' if is_impersonal(name.name, schema) else position_of(name)
 
 
-def unknown(what: str, name: exp.Expr, known: Iterable[str], hint: str = "") -> UnknownName:
+def position_of(node: exp.Expr) -> str:
+    return f"at character {node.meta.get('start', 0) + 1}"
+
+
+def unknown(
+    what: str, name: exp.Expr, known: Iterable[str], schema: Schema, hint: str = ""
+) -> UnknownName:
     by_lower = {each.lower(): each for each in known}
     wanted = name.name.lower()
     close = [each for each in by_lower if each.endswith(f".{wanted}")]
     close = close or difflib.get_close_matches(wanted, by_lower, n=3)
-    if close:
-        hint = f"did you mean {' or '.join(by_lower[each] for each in close[:3])}? {hint}"
-    elif by_lower:
-        hint = f"there are: {', '.join(list(by_lower.values())[:40])}. {hint}"
-    return UnknownName(f"no {what} {mention(name)}; {hint}".rstrip("; "))
+    offered = [each for each in map(by_lower.__getitem__, close or by_lower) if each][:40]
+    offered = [each for each in offered if is_impersonal(each.rpartition(".")[2], schema)]
+    if offered and close:
+        hint = f"did you mean {' or '.join(offered[:3])}? {hint}"
+    elif offered:
+        hint = f"there are: {', '.join(offered)}. {hint}"
+    misspelt = offered and difflib.get_close_matches(wanted, close, cutoff=0.8)
+    named = f'"{name.name}"' if misspelt else mention(name, schema)
+    return UnknownName(f"no {what} {named}; {hint}".rstrip("; "))
 
 
 def unsupported(what: str) -> NotUnderstood:

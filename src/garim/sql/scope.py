@@ -62,7 +62,8 @@ class Scope:
         for scope in self.outwards():
             if found := [each for each in scope.ranges if each.key == key]:
                 if len(found) > 1:
-                    raise QueryRefused(f"table {mention(name)} appears twice; give each an alias")
+                    table = mention(name, self.walk.schema)
+                    raise QueryRefused(f"table {table} appears twice; give each an alias")
                 return found[0]
         return None
 
@@ -70,7 +71,7 @@ class Scope:
         if found := self.find_range(name):
             return found
         known = (each.key for scope in self.outwards() for each in scope.ranges)
-        raise unknown("table or alias in FROM", name, filter(_is_sayable, known))
+        raise unknown("table or alias in FROM", name, known, self.walk.schema)
 
     def find_column(self, name: exp.Expr) -> Output | None:
         key = self.key(name)
@@ -85,7 +86,8 @@ class Scope:
         key = self.key(name)
         found = [each for each in among if each.key == key]
         if len(found) > 1:
-            raise QueryRefused(f"column {mention(name)} is ambiguous; put its table before it")
+            column = mention(name, self.walk.schema)
+            raise QueryRefused(f"column {column} is ambiguous; put its table before it")
         if not found:
             return None
         self.walk.read |= found[0].value.sources
@@ -104,16 +106,10 @@ class Scope:
             return Output(name.name, row.key, self.whole_row(row))
         quoted = name.args.get("quoted") or name.name.startswith(("‘", "’", "“"))
         hint = "Strings take plain single quotes." if quoted else ""
-        stored = {source.column for each in among for source in each.value.sources}
-        known = (each.name for each in among if each.name in stored or _is_sayable(each.name))
-        raise unknown("column", name, known, hint)
+        raise unknown("column", name, (each.name for each in among), self.walk.schema, hint)
 
     def whole_row(self, row: Range) -> Value:
         # COALESCE keeps `alias.*` as one value, and no column can be mistaken for it.
         value = computed(f"COALESCE({row.alias}.*)", (o.value for o in row.outputs), 0, strict=True)
         self.walk.read |= value.sources
         return value._replace(countable=True, constant=False)
-
-
-def _is_sayable(name: str) -> bool:
-    return name.isascii() and name.isidentifier() and name.islower()

@@ -5,9 +5,10 @@ from sqlglot import exp
 from garim.errors import QueryRefused
 from garim.sql import uses
 from garim.sql.comparisons import bare
+from garim.sql.functions import MYSQL_AGGREGATES
 from garim.sql.joins import column_names, read_from
 from garim.sql.operators import collation
-from garim.sql.redaction import redacted
+from garim.sql.redaction import heading
 from garim.sql.refusals import only, unsupported
 from garim.sql.scope import Scope
 from garim.sql.sorting import READ_AS_POSITION, sort_keys
@@ -52,23 +53,28 @@ def select(node: exp.Expr, outer: Scope) -> Rows:
     items = [item for each in node.expressions for item in _items(each, scope)]
     if not 0 < len(items) <= _MAX_COLUMNS:
         raise QueryRefused(f"a query selects between 1 and {_MAX_COLUMNS} columns")
-    names = column_names([item.name for item in items], scope)
-    aliases = {
-        scope.key(each.args["alias"]) for each in node.expressions if isinstance(each, exp.Alias)
+    names = _names(node, items, scope)
+    aliased = {
+        scope.key(each.args["alias"]): each
+        for each in reversed(node.expressions)
+        if isinstance(each, exp.Alias)
     }
+    by_name: dict[str, Value] = {}
     if walk.engine in ("sqlite", "mysql"):
-        scope.aliases = {
-            item.key: item.value.spelled(f"({item.value.sql})")
-            for item in reversed(items)
-            if item.key in aliases
-        }
+        for item, name in zip(reversed(items), reversed(names), strict=True):
+            if item.key in aliased:
+                scope.aliases[item.key] = item.value.spelled(f"({item.value.sql})")
+                by_name[item.key] = item.value.read_as(name)
     if where := parts.get("where"):
         tail += f" WHERE {_condition(where.this, scope)}"
     if group := parts.get("group"):
         tail += f" GROUP BY {_group(group, items, scope)}"
     if having := parts.get("having"):
-        tail += f" HAVING {_having(having.this, items, names, aliases, scope)}"
+        tail += f" HAVING {_having(having.this, by_name, scope)}"
     head = _distinct(parts.get("distinct"), items, scope)
+    if walk.engine == "mysql":
+        # MySQL does not see that a repeated expression is the one that was grouped by.
+        scope.aliases |= {k: v for k, v in by_name.items() if not _sums_rows(aliased[k])}
     top, ending = ordered_and_cut(node, items, scope, may_top=True)
     listed = ", ".join(f"{i.value.sql} AS {name}" for i, name in zip(items, names, strict=True))
     outputs = [
@@ -76,6 +82,15 @@ def select(node: exp.Expr, outer: Scope) -> Rows:
         for (name, key, value), ours in zip(items, names, strict=True)
     ]
     return Rows(f"SELECT {head}{top}{listed}{tail}{ending}", outputs)
+
+
+def _names(node: exp.Expr, items: list[Output], scope: Scope) -> list[str]:
+    """The items' names, as SQL. MySQL is sent them bare, so no other column may have one."""
+    if scope.walk.engine != "mysql":
+        return column_names([item.name for item in items], scope)
+    # A recursive query is read more than once, and has to come out the same each time.
+    prefix = node.meta.setdefault("garim_name", scope.walk.new_name())
+    return [f"{prefix}_{position}" for position in range(len(items))]
 
 
 def _items(node: exp.Expr, scope: Scope) -> list[Output]:
@@ -115,9 +130,7 @@ def _label(node: exp.Expr, value: Value, scope: Scope) -> str:
     if walk.engine != "postgres":
         start, end = node.meta.get("span", (0, 0))
         tokens = [] if walk.inside else walk.parsed.tokens[start:end]
-        # A heading goes into the audit, so it loses its personal literals as the query does.
-        knows = walk.setting.schema.knows
-        return redacted(walk.parsed.text, tokens, walk.personal, knows) or "expression"
+        return heading(walk.parsed.text, tokens, walk.personal) or "expression"
     while isinstance(inner, exp.Window | exp.Filter | exp.WithinGroup | exp.Cast | exp.Bracket):
         inner = bare(inner.this)
     if isinstance(inner, exp.Column | exp.Anonymous | exp.Dot) and inner.name.isidentifier():
@@ -135,31 +148,34 @@ def _condition(node: exp.Expr, scope: Scope) -> str:
     return test.sql
 
 
-def _having(
-    node: exp.Expr, items: list[Output], names: list[str], aliases: set[str], scope: Scope
-) -> str:
-    if scope.walk.engine != "mysql" or node.find(exp.Select):
+def _having(node: exp.Expr, by_name: dict[str, Value], scope: Scope) -> str:
+    if scope.walk.engine != "mysql":
         return _condition(node, scope)
-    # MySQL's HAVING sees the select list, and of the tables only what is grouped or aggregated.
+    # MySQL's HAVING sees the select list, but for a table's column that is grouped or aggregated.
+    group = node.parent_select and node.parent_select.args.get("group")
+    columns = [each for each in (group.expressions if group else ()) if type(each) is exp.Column]
+    for call in filter(_is_aggregate, node.walk()):
+        columns += call.find_all(exp.Column)
+    taken = {scope.key(each.this) for each in columns} & {each.key for each in scope.columns}
     inner = scope.inner()
-    summed = {
-        scope.key(column.this)
-        for column in node.find_all(exp.Column)
-        if isinstance(column.find_ancestor(exp.Anonymous, exp.Having), exp.Anonymous)
-    } & {each.key for each in scope.columns}
-    inner.aliases = {
-        item.key: item.value.read_as(name)
-        for item, name in zip(items, names, strict=True)
-        if item.key in aliases - summed
-    }
+    inner.aliases = {key: value for key, value in by_name.items() if key not in taken}
     return _condition(node, inner)
 
 
-def _selected(node: exp.Expr, items: list[Output], scope: Scope, names: bool) -> Value | None:
+def _is_aggregate(node: exp.Expr) -> bool:
+    named = isinstance(node, exp.Anonymous) and node.name.lower() in MYSQL_AGGREGATES
+    return named or isinstance(node, exp.GroupConcat)
+
+
+def _sums_rows(item: exp.Expr) -> bool:
+    return any(_is_aggregate(each) or isinstance(each, exp.Window) for each in item.walk())
+
+
+def selected(node: exp.Expr, items: list[Output], scope: Scope, names: bool = True) -> Value | None:
     """The select item that a position, or with `names` a bare name, stands for."""
     node = bare(node)
     if isinstance(node, exp.Collate):
-        value = _selected(node.this, items, scope, names)
+        value = selected(node.this, items, scope, names)
         return value and value.spelled(f"{value.sql} {collation(node, scope)}")
     if isinstance(node, exp.Literal) and node.is_int:
         position = int(node.name) - 1
@@ -174,7 +190,7 @@ def _selected(node: exp.Expr, items: list[Output], scope: Scope, names: bool) ->
 
 
 def _key(node: exp.Expr, items: list[Output], scope: Scope, names: bool = True) -> Value:
-    if value := _selected(node, items, scope, names):
+    if value := selected(node, items, scope, names):
         return value
     value = scope.value(node)
     if READ_AS_POSITION.fullmatch(value.sql) and not value.sql.isdigit():

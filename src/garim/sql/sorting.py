@@ -78,7 +78,7 @@ def _definition(node: exp.Expr, scope: Scope) -> dict[str, list[exp.Expr]]:
         if (base := node.args.get("alias")) is None:
             return parts
         if scope.key(base) not in scope.windows:
-            raise unknown("window", base, ())
+            raise unknown("window", base, (), scope.walk.schema)
         node = scope.windows[scope.key(base)]
     raise unsupported("a window that builds on itself")
 

@@ -24,9 +24,9 @@ def opted_in(value: Value, option: str) -> bool:
     return all(option in guard.allow or "part" in guard.allow for guard in value.guards)
 
 
-def permit(walk: Walk, value: Value, what: str, option: str | None = "part") -> bool:
+def permit(walk: Walk, value: Value, what: str, option: str = "part") -> bool:
     """Whether the rules opt in to a revealing use. If not, only an administrator's text goes on."""
-    if option is not None and opted_in(value, option):
+    if opted_in(value, option):
         return True
     if walk.inside:
         return False
@@ -34,9 +34,7 @@ def permit(walk: Walk, value: Value, what: str, option: str | None = "part") -> 
     message = f"{what} would reveal protected data step by step ({names}). {_ALLOWED}."
     if coarse := sorted(frozenset.intersection(*(guard.coarse for guard in value.guards))):
         message += f" These derivations of it may be used freely: {', '.join(coarse)}."
-    if option is not None:
-        message += f" An administrator can add `allow: [{option}]` to its rule."
-    raise RevealingUse(message)
+    raise RevealingUse(f"{message} An administrator can add `allow: [{option}]` to its rule.")
 
 
 def condition(walk: Walk, value: Value, what: str = "filtering by") -> None:

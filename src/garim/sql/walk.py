@@ -71,6 +71,7 @@ class Walk:
 
     def __init__(self, setting: Setting, parsed: Parsed) -> None:
         self.setting = setting
+        self.schema = setting.schema
         self.dialect = setting.schema.dialect
         self.engine = self.dialect.name
         self.parsed = parsed
@@ -94,8 +95,10 @@ class Walk:
     def note_personal(self, node: exp.Expr) -> None:
         if not self.inside:
             for each in node.walk():
-                named = isinstance(each, exp.Placeholder | exp.Parameter)
-                self.personal.add(each.name if named else each.meta.get("start", -1))
+                if isinstance(each, exp.Placeholder | exp.Parameter):
+                    self.personal.add(each.name)
+                elif each.name and not isinstance(each, exp.Identifier | exp.Func):
+                    self.personal.add(each.meta.get("start", -1))
 
     def new_name(self) -> str:
         """A name that no other relation in the statement has."""

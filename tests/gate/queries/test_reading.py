@@ -162,6 +162,10 @@ def test_a_stream_has_no_cap_and_each_batch_is_audited_first(engine, open_gate, 
         assert [event.detail["rows"] for event in audit(gate)] == sizes
         assert "010" not in batch.text
     assert sizes == [3, 1]
+    assert [(event.action, "sql" in event.detail) for event in audit(gate)] == [
+        ("read", True),
+        ("masked", False),
+    ]
 
 
 def test_an_error_names_its_class_and_not_the_value(engine, open_gate):
@@ -407,7 +411,8 @@ def test_a_value_that_lost_its_quotes_reaches_neither_the_audit_nor_the_error(sq
             )
         assert "Haneul" not in str(refusal.value)
     assert [row.detail["sql"].partition(" = ") for row in audit(gate)] == [
-        ("select max(id) from customer c where name", " = ", hidden) for hidden in ("_", "_._@_._")
+        ("select max(id) from customer c where name", " = ", hidden)
+        for hidden in ("_1", "_1._2@_3.org")
     ]
 
 

@@ -40,9 +40,19 @@ class Link:
         """The schema as last read. Whoever relies on it checks that it still holds."""
         return self._snapshot or self.reread()
 
-    def knows(self, name: str) -> bool:
-        """Whether the schema as last read has this name. The database is not asked."""
-        return self._snapshot is not None and self._snapshot.schema.knows(name)
+    @property
+    def known(self) -> Schema:
+        """The schema as last read, which is empty at first. The database is not asked."""
+        return self._snapshot.schema if self._snapshot else Schema(self.database.dialect, (), ())
+
+    def defining(self, table: str) -> "Snapshot":
+        """A snapshot that is current as to what `table` names. It spares reading the others."""
+        snapshot = self.snapshot()
+        if relations := tuple(snapshot.schema.called(table)):
+            with self.database.reading(self.connection.timeout_seconds) as reader:
+                if reader.still_defines(relations):
+                    return snapshot
+        return self.reread()
 
     def reread(self) -> "Snapshot":
         schema, old = self.database.schema(self.connection.timeout_seconds), self._snapshot

@@ -135,7 +135,7 @@ class Queries:
     def describe(self, connection: str, table: str) -> Description:
         """A table's columns, and a few of the caller's rows, masked."""
         link = self._open_link(connection)
-        snapshot = link.reread()
+        snapshot = link.defining(table)
         relation = _relation(snapshot.schema, table)
         select = f"SELECT * FROM {relation.sql(snapshot.schema.dialect)}"
         request = Request(snapshot.schema.dialect.first_rows(select, SAMPLE_ROWS), path="schema")

@@ -17,9 +17,9 @@ from garim.gate.tables import TableEntrance
 from garim.masked import MaskedTable
 from garim.policy.connections import Parameter
 from garim.sources.database import Reader, Row
-from garim.sql.parsing import MAX_LENGTH, tokenize
+from garim.sql.parsing import tokenize
 from garim.sql.plan import Plan
-from garim.sql.redaction import redacted
+from garim.sql.redaction import is_impersonal, redacted
 from garim.sql.refusals import NotUnderstood, UnknownName
 from garim.sql.walk import Slot
 from garim.store.shown import remember_names
@@ -107,11 +107,14 @@ def stream(caller: Caller, link: Link, request: Request, size: int) -> Iterator[
     with _refusals_audited(caller, link, request):
         entrance = Entrance(caller, request.path, action="read")
         with started(caller, link, request, link.connection.stream_timeout_seconds) as running:
-            table, part = _table(entrance, running, request), 0
-            while (rows := running.reader.take(size)) or not part:
-                part += 1
-                entrance.detail["rows"] = 0
-                yield table.admit(table.rows(_nulls_hidden(rows, running.plan)), part=part)
+            table, plan = _table(entrance, running, request), running.plan
+            yield table.admit(table.rows(_nulls_hidden(running.reader.take(size), plan)))
+            # It is still one read. The later rows add only counts, and whom the values concern.
+            rest = Entrance(caller, request.path)
+            table = TableEntrance(rest, plan.columns, running.snapshot.rules(request.layers or ()))
+            while rows := running.reader.take(size):
+                rest.detail = {"connection": link.name, "continued": True, "rows": 0}
+                yield table.admit(table.rows(_nulls_hidden(rows, plan)))
 
 
 def _table(entrance: Entrance, running: Started, request: Request) -> TableEntrance:
@@ -128,24 +131,12 @@ def _table(entrance: Entrance, running: Started, request: Request) -> TableEntra
         entrance.detail["parameters"] = logged(plan, running.arguments, entrance.texts)
     entrance.concerns(running.binding.subjects)
     table = TableEntrance(entrance, plan.columns, snapshot.rules(layers), warnings)
-    _hide_personal_headings(entrance, running)
+    for column in entrance.detail["columns"]:
+        # A pivot is headed by values, as in `SUM(...) AS 김하늘`, and the audit may hold none.
+        if not is_impersonal(column["name"], snapshot.schema):
+            column["name"] = "?"
     remember(entrance.caller, [*(relation.name for relation in plan.relations), *read])
     return table
-
-
-def _hide_personal_headings(entrance: Entrance, running: Started) -> None:
-    """A pivot is headed by values, as in `SUM(...) AS 김하늘`, and the audit may hold none."""
-    knows = running.snapshot.schema.knows
-    columns = [each for each in entrance.detail["columns"] if not knows(each["name"])]
-    if not columns:
-        return
-    slots = (piece for piece in running.plan.pieces if isinstance(piece, Slot))
-    given = {slot.text.casefold() for slot in slots if slot.text}
-    words = [column["name"].replace("_", " ") for column in columns]
-    found = entrance.screens.scanner(entrance.kinds, guess_names=True).scan_many(words)
-    for place, (column, text) in enumerate(zip(columns, words, strict=True)):
-        if place in found or any(value in text.casefold() for value in given):
-            column["name"] = "?"
 
 
 def _nulls_hidden(rows: list[Row], plan: Plan) -> list[Row]:
@@ -176,8 +167,8 @@ def _refusals_audited(caller: Caller, link: Link, request: Request) -> Iterator[
             detail["template"] = request.template
         with suppress(QueryRefused, QueryFailed):
             tokens = tokenize(request.sql, link.database.dialect)
-            detail["sql"] = redacted(request.sql, tokens, range(MAX_LENGTH), link.knows, False)
+            detail["sql"] = redacted(request.sql, tokens, link.known, None)
             if isinstance(refusal, QueryRefused):
-                remember(caller, list(filter(link.knows, re.findall(r"\w+", str(refusal)))))
+                remember(caller, list(filter(link.known.knows, re.findall(r"\w+", str(refusal)))))
         caller.record(request.path, "refused", **detail)
         raise
