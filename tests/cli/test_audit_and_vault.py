@@ -27,6 +27,17 @@ def test_the_audit_lists_as_text_json_and_json_lines(garim):
     assert garim("audit", "list", "--path", "nowhere").exit_code == 1
 
 
+def test_a_conversation_narrows_a_list_and_an_export(garim):
+    def listed(*options):
+        return [row["seq"] for row in json.loads(garim("audit", "list", "--json", *options).stdout)]
+
+    assert listed("--user", "mina") == [1, 2]
+    assert listed("--conversation", "=1+1") == [2]
+    assert listed("--conversation", "c1", "--path", "text") == [1]
+    assert listed("--conversation", "c1", "--by", "joon") == []
+    assert "wrote 1 rows" in garim("audit", "export", "out.xlsx", "--conversation", "c1").stderr
+
+
 def test_verify_exits_one_on_an_edit(garim, gate):
     assert garim("audit", "verify").exit_code == 0
     with gate.store.database.write() as transaction:

@@ -103,6 +103,45 @@ def test_an_export_finds_a_customer_whom_an_edited_index_hides(database):
     assert list(audit_search.rows(database, wanted)) == before
 
 
+def intact(database):
+    with database.read(snapshot=True) as transaction:
+        return audit_totals.intact(transaction) and audit_subjects.intact(transaction)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "DELETE FROM audit_subjects WHERE seq = (SELECT min(seq) FROM audit_subjects)",
+        "INSERT INTO audit_subjects SELECT mac, 5 FROM audit WHERE seq = 1",
+        "INSERT INTO audit_subjects SELECT substr(mac, 1, 0), 130 FROM audit WHERE seq = 1",
+        "UPDATE audit_subjects SET seq = 1000 WHERE length(reference) = 0",
+        "UPDATE audit_totals SET totals = '{}' WHERE seq = 126",
+        "UPDATE audit_totals SET totals = replace(totals, 'phone', 'ip') WHERE user_id = 'a'",
+        "UPDATE audit_totals SET totals = 'x'",
+        "INSERT INTO audit_totals VALUES ('new', 1000, '{}')",
+    ],
+)
+def test_an_edit_to_an_index_is_found(database, edit):
+    audit_totals.catch_up(database)
+    assert intact(database)
+    with database.write() as transaction:
+        transaction.run(edit)
+    assert not intact(database)
+
+
+def test_the_indexes_stay_intact_as_rows_come_and_go(gate, database):
+    for row in (30, 100, 170):
+        audit_totals.catch_up(database)
+        write(gate, 20, row)
+        gate.store.audit.purge(audit_search.page(database, Filter(), 1, row)[0].at)
+        assert intact(database)
+        for index in (audit_totals, audit_subjects):
+            index.purge(gate.store)
+            assert intact(database)
+            index.catch_up(database)
+        assert intact(database)
+
+
 def test_the_indexes_go_with_the_rows(gate, database):
     audit_totals.catch_up(database)
     gate.store.audit.purge(audit_search.page(database, Filter(), 1)[0].at)

@@ -2,67 +2,74 @@
 
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import orjson
 import typer
 
-from garim.cli.options import Config, open_gate, open_operator
+from garim.cli.options import Config, Conversation, User, open_gate, open_operator
 from garim.errors import FileRefused
 
 if TYPE_CHECKING:
+    from garim.gate.gate import Gate
     from garim.store.audit_rows import Row
 
 app = typer.Typer(help="Read, verify and export the audit.", no_args_is_help=True)
 
-Since = Annotated[str | None, typer.Option(help="From this date or time.")]
-Until = Annotated[str | None, typer.Option(help="Up to this date or time.")]
-By = Annotated[str | None, typer.Option(help="Only what this user did.")]
-OnPath = Annotated[str | None, typer.Option(help="Only this path, such as query or answer.")]
-Action = Annotated[str | None, typer.Option(help="Only this action, such as restored.")]
-Kind = Annotated[str | None, typer.Option(help="Only rows that count this kind.")]
-Customer = Annotated[
-    str | None, typer.Option(help="Only rows about this name, phone number or other value.")
-]
-Acting = Annotated[str | None, typer.Option("--user", help="Who is acting.", hidden=True)]
-Unused = Annotated[str | None, typer.Option("--conversation", hidden=True)]
+_FILTERS = {
+    "since": "From this date or time.",
+    "until": "Up to this date or time.",
+    "by": "Only what this user did.",
+    "path": "Only this path, such as query or answer.",
+    "action": "Only this action, such as restored.",
+    "kind": "Only rows that count this kind.",
+    "customer": "Only rows about this name, phone number or other value.",
+    "conversation": "Only this conversation's rows.",
+}
+
+
+def _filtered(command: Callable[..., None]) -> Callable[..., None]:
+    """Put an option for each filter in the place of the command's `**filters`."""
+    *own, _ = signature(command).parameters.values()
+    options = (
+        Parameter(
+            name,
+            Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[str | None, typer.Option(help=help, rich_help_panel="Filters")],
+        )
+        for name, help in _FILTERS.items()
+    )
+    command.__dict__["__signature__"] = Signature([*own, *options])
+    return command
 
 
 @app.command("list")
+@_filtered
 def list_rows(
     config: Config = None,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON list.")] = False,
     as_lines: Annotated[bool, typer.Option("--jsonl", help="JSON Lines, for a SIEM.")] = False,
     after: Annotated[int | None, typer.Option(help="Only rows after this row number.")] = None,
-    since: Since = None,
-    until: Until = None,
-    by: By = None,
-    path: OnPath = None,
-    action: Action = None,
-    kind: Kind = None,
-    customer: Customer = None,
-    user: Acting = None,
-    conversation: Unused = None,
+    user: User = None,
+    **filters: str | None,
 ) -> None:
     """List rows, oldest first."""
-    from garim.gate.administration.filters import FILTERS, parse_filter
-    from garim.store import audit_search
-
-    given = dict(zip(FILTERS, (since, until, by, path, action, kind, customer), strict=True))
     with open_operator(config, user) as caller:
-        wanted, database = parse_filter(caller.gate, given), caller.gate.store.database
-        rows = audit_search.rows(database, wanted, after)
+        rows = _rows(caller.gate, filters, after)
         if as_json:
             _print_list(rows)
-        for row in rows:
-            print(orjson.dumps(row.as_json()).decode() if as_lines else line_of(row))
+        else:
+            sys.stdout.writelines(f"{_json(row) if as_lines else _line(row)}\n" for row in rows)
 
 
 @app.command()
-def verify(config: Config = None, user: Acting = None, conversation: Unused = None) -> None:
-    """Check the chain for edits, gaps and a cut tail. Exits 1 if it finds any."""
+def verify(config: Config = None, user: User = None, conversation: Conversation = None) -> None:
+    """Check the whole chain, whoever asks, for edits, gaps and a cut tail. Exits 1 on any."""
     from garim.store.audit_verify import verify as verified
 
     with open_gate(config) as gate:
@@ -75,34 +82,24 @@ def verify(config: Config = None, user: Acting = None, conversation: Unused = No
 
 
 @app.command()
+@_filtered
 def export(
     out: Annotated[Path, typer.Argument(help="The workbook to write, such as audit.xlsx.")],
     config: Config = None,
-    since: Since = None,
-    until: Until = None,
-    by: By = None,
-    path: OnPath = None,
-    action: Action = None,
-    kind: Kind = None,
-    customer: Customer = None,
-    user: Acting = None,
-    conversation: Unused = None,
+    user: User = None,
+    **filters: str | None,
 ) -> None:
     """Write rows to an Excel workbook."""
     from garim.gate.administration.export import export_xlsx
-    from garim.gate.administration.filters import FILTERS, parse_filter
-    from garim.store import audit_search
 
     if out.suffix.lower() != ".xlsx":
         raise typer.BadParameter("name an .xlsx file, or use: garim audit list --jsonl")
-    given = dict(zip(FILTERS, (since, until, by, path, action, kind, customer), strict=True))
     with open_operator(config, user) as caller:
-        gate = caller.gate
-        rows = audit_search.rows(gate.store.database, parse_filter(gate, given))
+        rows = _rows(caller.gate, filters)
         try:
             with tempfile.TemporaryDirectory(dir=out.parent) as folder:
                 with (draft := Path(folder, out.name)).open("wb") as target:
-                    count = export_xlsx(rows, target, gate.policy.language)
+                    count = export_xlsx(rows, target, caller.policy.language)
                 caller.record("audit", "read", exported=count)
                 draft.replace(out)
         except OSError as error:
@@ -110,7 +107,23 @@ def export(
     print(f"wrote {count} rows to {out}", file=sys.stderr)
 
 
-def line_of(row: "Row") -> str:
+def _rows(
+    gate: "Gate", filters: Mapping[str, str | None], after: int | None = None
+) -> Iterator["Row"]:
+    from garim.gate.administration.filters import parse_filter
+    from garim.store import audit_search
+
+    given = {"user" if name == "by" else name: value for name, value in filters.items()}
+    conversation = given.pop("conversation") or None
+    wanted = replace(parse_filter(gate, given), conversation=conversation)
+    return audit_search.rows(gate.store.database, wanted, after)
+
+
+def _json(row: "Row") -> str:
+    return orjson.dumps(row.as_json()).decode()
+
+
+def _line(row: "Row") -> str:
     event = row.event
     counts = " ".join(f"{kind}={count}" for kind, count in event.counts.items())
     return (
@@ -122,6 +135,6 @@ def line_of(row: "Row") -> str:
 def _print_list(rows: Iterable["Row"]) -> None:
     separator = "["
     for row in rows:
-        print(separator, orjson.dumps(row.as_json()).decode(), sep="\n", end="")
+        print(separator, _json(row), sep="\n", end="")
         separator = ","
     print("[]" if separator == "[" else "\n]")

@@ -24,6 +24,8 @@ class Filter:
     action: str | None = None
     kind: str | None = None
     subjects: tuple[bytes, ...] | None = None
+    conversation: str | None = None
+    """No index has it, so it reads every row that the other fields let through."""
 
 
 def page(
@@ -38,7 +40,7 @@ def page(
 def rows(database: Database, wanted: Filter, after: int | None = None) -> Iterator[Row]:
     """Yield every matching row after row `after`, oldest first, in bounded memory.
 
-    It relies on nothing that `audit_verify` does not check, so it is what an export reads.
+    It uses no index that is built in the background, so it is what an export reads.
     """
     while True:
         with database.read() as transaction:
@@ -70,6 +72,14 @@ def bounds(transaction: Transaction, wanted: Filter) -> tuple[int, int]:
         first_from(wanted.since) if wanted.since else 0,
         first_from(wanted.until) - 1 if wanted.until else END,
     )
+
+
+def extent(transaction: Transaction) -> range:
+    """Return the numbers of the rows that the audit holds."""
+    [(first, last)] = transaction.run(
+        "SELECT (SELECT min(seq) FROM audit), (SELECT max(seq) FROM audit)"
+    )
+    return range(first, last + 1) if first else range(END, END)
 
 
 def subjects_indexed(transaction: Transaction) -> int:
@@ -141,7 +151,8 @@ class _Search:
             for subject in wanted.subjects:
                 yield tagged, (subject,), 0
                 if indexed:
-                    yield "SELECT seq FROM audit_subjects WHERE reference = ?", (subject,), 0
+                    bulk = "SELECT seq FROM audit_subjects WHERE reference = ? AND seq <= ?"
+                    yield bulk, (subject, indexed), 0
             if wanted.subjects:
                 holds = "pg_catalog.position" if self._transaction.postgresql else "instr"
                 any_of = " OR ".join([f"{holds}(subjects, ?) > 0"] * len(wanted.subjects))
@@ -149,6 +160,8 @@ class _Search:
                 yield f"{joined} AND ({any_of})", (BULK_TAG, *wanted.subjects), indexed + 1
         elif wanted.user or wanted.kind or wanted.path or wanted.action:
             yield from ((tagged, (facet,), 0) for facet in self._facets())
+        elif wanted.conversation:
+            yield "SELECT seq FROM audit WHERE conversation = ?", (wanted.conversation,), 0
         else:
             yield "SELECT seq FROM audit WHERE TRUE", (), 0
 
@@ -165,6 +178,7 @@ class _Search:
         wanted, event = self._wanted, row.event
         return (
             wanted.user in (None, event.actor.user_id)
+            and wanted.conversation in (None, event.actor.conversation)
             and wanted.path in (None, event.path)
             and wanted.action in (None, event.action)
             and (wanted.kind is None or wanted.kind in kinds_of(event))

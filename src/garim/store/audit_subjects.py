@@ -3,13 +3,15 @@
 Until a row is in it, a search looks through the row itself.
 """
 
+from collections.abc import Iterator
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from sqlalchemy import BigInteger, Column, LargeBinary, Table
 
 from garim.store.audit_rows import BULK_TAG, split_subjects
-from garim.store.audit_search import SUBJECTS_MARK, subjects_indexed
-from garim.store.database import Database
+from garim.store.audit_search import END, SUBJECTS_MARK, extent, subjects_indexed
+from garim.store.database import Database, Transaction
 from garim.store.schema import metadata
 
 if TYPE_CHECKING:
@@ -31,15 +33,11 @@ _PER_WRITE = 5000
 def catch_up(database: Database) -> bool:
     """Index a batch of rows, and say whether there were any. It is safe to interrupt."""
     entries: set[tuple[bytes, int]] = set()
-    sql = (
-        "SELECT seq, subjects FROM audit_tags JOIN audit USING (seq) WHERE tag = ? AND seq > ? "
-        "ORDER BY seq LIMIT 1"
-    )
     with database.read() as transaction:
-        through = subjects_indexed(transaction)
-        while len(entries) < _BATCH and (found := transaction.run(sql, (BULK_TAG, through))):
-            through, subjects = found[0]
-            entries.update((reference, through) for reference in split_subjects(subjects))
+        for through, references in _bulk_rows(transaction, subjects_indexed(transaction)):
+            entries.update((reference, through) for reference in references)
+            if len(entries) >= _BATCH:
+                break
     ordered = [*sorted(entries), (SUBJECTS_MARK, through)] if entries else []
     for start in range(0, len(ordered), _PER_WRITE):
         part = ordered[start : start + _PER_WRITE]
@@ -52,6 +50,26 @@ def catch_up(database: Database) -> bool:
     return bool(entries)
 
 
+def intact(transaction: Transaction) -> bool:
+    """Say whether the index holds just what the rows do, as far as it claims to reach."""
+    rows, indexed = extent(transaction), subjects_indexed(transaction)
+    if not isinstance(indexed, int) or indexed >= rows.stop:
+        return False
+    balance = sum(
+        hash((reference, seq))
+        for seq, references in takewhile(lambda row: row[0] <= indexed, _bulk_rows(transaction, 0))
+        for reference in references
+    )
+    sql = (
+        "SELECT reference, seq FROM audit_subjects WHERE (reference, seq) > (?, ?) "
+        f"AND seq BETWEEN ? AND ? ORDER BY reference, seq LIMIT {_PER_WRITE}"
+    )
+    entries = [(SUBJECTS_MARK, END)]
+    while entries := transaction.run(sql, (*entries[-1], rows.start, indexed)):
+        balance -= sum(map(hash, entries))
+    return balance == 0
+
+
 def purge(store: "Store") -> int:
     """Delete the entries of rows that have gone. They are not records, so they count as none."""
     gone = "seq < coalesce((SELECT min(seq) FROM audit), seq + 1)"
@@ -62,3 +80,14 @@ def purge(store: "Store") -> int:
     with store.database.write(durable=False) as transaction:
         transaction.run(f"DELETE FROM audit_subjects WHERE {gone}")
     return 0
+
+
+def _bulk_rows(transaction: Transaction, after: int) -> Iterator[tuple[int, set[bytes]]]:
+    """Yield them one at a time, since a single row may concern a million values."""
+    sql = (
+        "SELECT seq, subjects FROM audit_tags JOIN audit USING (seq) WHERE tag = ? AND seq > ? "
+        "ORDER BY seq LIMIT 1"
+    )
+    while found := transaction.run(sql, (BULK_TAG, after)):
+        after, subjects = found[0]
+        yield after, set(split_subjects(subjects))

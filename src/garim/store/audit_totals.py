@@ -5,12 +5,13 @@ either end. They are worked out in the background or when first needed, off the 
 """
 
 from collections import Counter
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import orjson
 from sqlalchemy import BigInteger, Column, Table, Text
 
-from garim.store.audit_search import END, Filter, bounds, numbers, users
+from garim.store.audit_search import END, Filter, bounds, extent, numbers, users
 from garim.store.database import Database, Transaction
 from garim.store.schema import metadata
 
@@ -62,6 +63,25 @@ def catch_up(database: Database) -> bool:
     return bool(behind)
 
 
+def intact(transaction: Transaction) -> bool:
+    """Say whether each running total is the one before it plus the rows between the two."""
+    rows = extent(transaction)
+    sql = "SELECT seq, totals FROM audit_totals WHERE user_id = ? AND seq >= ? ORDER BY seq"
+    for (user,) in transaction.run("SELECT DISTINCT user_id FROM audit_totals"):
+        kept = transaction.run(sql, (user, rows.start))
+        try:
+            if kept and kept[-1][0] >= rows.stop:
+                return False
+            for (after, earlier), (through, later) in pairwise(kept):
+                expected = _counted(transaction, user, after + 1, through)
+                expected.update(orjson.loads(earlier))
+                if expected != Counter(orjson.loads(later)):
+                    return False
+        except (TypeError, ValueError):  # An edit left something that is no total.
+            return False
+    return True
+
+
 def _extend(database: Database, user: str) -> bool:
     with database.read(snapshot=True) as transaction:
         start, running = _kept(transaction, user, 0, END, "DESC") or (0, Counter())
@@ -81,12 +101,8 @@ def _extend(database: Database, user: str) -> bool:
 def purge(store: "Store") -> int:
     """Delete the totals of rows that have gone. They are not records, so they count as none."""
     with store.database.write(durable=False) as transaction:
-        transaction.run("DELETE FROM audit_totals WHERE seq < ?", (_oldest(transaction),))
+        transaction.run("DELETE FROM audit_totals WHERE seq < ?", (extent(transaction).start,))
     return 0
-
-
-def _oldest(transaction: Transaction) -> int:
-    return transaction.run("SELECT min(seq) FROM audit")[0][0] or END
 
 
 def _kept(
@@ -96,7 +112,7 @@ def _kept(
     found = transaction.run(
         "SELECT seq, totals FROM audit_totals WHERE user_id = ? AND seq BETWEEN ? AND ? "
         f"ORDER BY seq {order} LIMIT 1",
-        (user, max(low, _oldest(transaction)), high),
+        (user, max(low, extent(transaction).start), high),
     )
     return (found[0][0], Counter(orjson.loads(found[0][1]))) if found else None
 

@@ -26,8 +26,6 @@ def export_xlsx(rows: Iterable[Row], target: IO[bytes], language: str) -> int:
 
     options = {
         "constant_memory": True,
-        "strings_to_formulas": False,
-        "strings_to_urls": False,
         "remove_timezone": True,
         "default_date_format": "yyyy-mm-dd hh:mm:ss",
     }
@@ -38,7 +36,6 @@ def export_xlsx(rows: Iterable[Row], target: IO[bytes], language: str) -> int:
 
         def new_sheet() -> "xlsxwriter.worksheet.Worksheet":
             sheet = book.add_worksheet()
-            sheet.add_write_handler(str, lambda s, r, c, text, *_: s.write_string(r, c, text))
             for column, (heading, width) in enumerate(zip(headings, _WIDTHS, strict=True)):
                 sheet.set_column(column, column, width)
                 sheet.write_string(0, column, heading, bold)
@@ -49,11 +46,18 @@ def export_xlsx(rows: Iterable[Row], target: IO[bytes], language: str) -> int:
         for count, row in enumerate(rows, 1):
             if count > 1 and (count - 1) % _SHEET_ROWS == 0:
                 sheet = new_sheet()
-            sheet.write_row((count - 1) % _SHEET_ROWS + 1, 0, _cells(row, language))
+            line = (count - 1) % _SHEET_ROWS + 1
+            for column, cell in enumerate(_cells(row, language)):
+                if isinstance(cell, int):
+                    sheet.write_number(line, column, cell)
+                elif isinstance(cell, datetime):
+                    sheet.write_datetime(line, column, cell)
+                elif cell:
+                    sheet.write_string(line, column, cell)
     return count
 
 
-def _cells(row: Row, language: str) -> list[object]:
+def _cells(row: Row, language: str) -> list[int | datetime | str | None]:
     event = row.event
     detail = dict(event.detail)
     columns = (f"{c['name']}: {c['mode']} ({c['origin']})" for c in detail.pop("columns", ()))

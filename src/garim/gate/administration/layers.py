@@ -160,7 +160,7 @@ class Survey:
 
 def _field(column: Column, type: str) -> Field:
     source = column.sources[0] if column.sources else Source(None, column.name)
-    [proposal] = propose(source.table or "", [Sampled(source.column, type)], lambda _: ())
+    [proposal] = propose(source.table or "", [Sampled(source.column, type)])
     return Field(column, type, proposal)
 
 
