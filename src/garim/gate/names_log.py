@@ -9,18 +9,19 @@ from weakref import WeakKeyDictionary
 from ahocorasick_rs import AhoCorasick, MatchKind
 
 from garim.gate.caller import Caller
-from garim.store.shown import remember_names, shown_names
+from garim.store.database import Database
+from garim.store.scope import Scope
+from garim.store.shown import not_shown, remember_names, shown_names
 
 if TYPE_CHECKING:
     from garim.gate.exit import Exit
 
-_TYPED = "typed:"
-"""Marks the keyed digest of a typed word among a conversation's names."""
 _WORD = re.compile(r"[^\W\d]\w*", re.ASCII)
 _LONGEST_TYPED = 20_000
 
-_noted: WeakKeyDictionary[object, set[str]] = WeakKeyDictionary()
-"""For an exit, what it has logged. For a scope with no conversation, what was typed."""
+_logged: WeakKeyDictionary["Exit", set[str]] = WeakKeyDictionary()
+_typed_in: WeakKeyDictionary[Scope, set[str]] = WeakKeyDictionary()
+"""The digests of what was typed, where there is no conversation to store them under."""
 
 
 def log_names(exit: "Exit", texts: Sequence[str]) -> None:
@@ -31,10 +32,9 @@ def log_names(exit: "Exit", texts: Sequence[str]) -> None:
     caller = exit.caller
     if not caller.policy.connections:
         return
-    remembered = _remembered(caller)
-    found = _finder(caller, remembered).found("\n".join(texts))
-    if new := {n for n in found - _noted.get(exit, set()) if _typed(caller, n) not in remembered}:
-        _noted.setdefault(exit, set()).update(new)
+    found = _finder(caller).found("\n".join(texts)) - _logged.get(exit, set())
+    if new := found and _not_typed(caller, found):
+        _logged.setdefault(exit, set()).update(new)
         caller.record(exit.path, "named", names=sorted(new))
 
 
@@ -42,13 +42,31 @@ def note_typed(caller: Caller, masked_text: str) -> None:
     """Remember which words a user typed, as digests: a name may be typed before it is shown."""
     if not caller.policy.connections:
         return
-    text, remembered = masked_text[:_LONGEST_TYPED], _remembered(caller)
-    words = {*_WORD.findall(text), *_finder(caller, remembered).found(text)}
-    if new := {_typed(caller, word) for word in words} - remembered:
-        if caller.conversation is None:
-            _noted.setdefault(caller.scope, set()).update(new)
-        else:
-            remember_names(caller.gate.store.database, caller.identity.id, caller.conversation, new)
+    text = masked_text[:_LONGEST_TYPED]
+    words = {*_WORD.findall(text), *_finder(caller).found(text)}
+    digests = {_digest(caller, word) for word in words}
+    if caller.conversation is None:
+        _typed_in.setdefault(caller.scope, set()).update(digests)
+    elif digests:
+        remember_names(*_typed_place(caller), digests)
+
+
+def _not_typed(caller: Caller, names: set[str]) -> set[str]:
+    digests = {name: _digest(caller, name) for name in names}
+    if caller.conversation is None:
+        untyped = set(digests.values()) - _typed_in.get(caller.scope, set())
+    else:
+        untyped = not_shown(*_typed_place(caller), digests.values())
+    return {name for name, digest in digests.items() if digest in untyped}
+
+
+def _typed_place(caller: Caller) -> tuple[Database, str, str]:
+    """Typed words only grow, so they are kept apart from the names, under an id that none has."""
+    return caller.gate.store.database, caller.identity.id, f"{caller.conversation}\ttyped"
+
+
+def _digest(caller: Caller, word: str) -> str:
+    return caller.gate.store.digest("typed", caller.identity.id, word.lower())[:8].hex()
 
 
 class _Finder:
@@ -82,10 +100,11 @@ def _stands_alone(name: str, text: str, start: int, end: int) -> bool:
     return "_" in name or ("_" not in beside and text[start:end] == name)
 
 
-def _finder(caller: Caller, remembered: set[str]) -> _Finder:
+def _finder(caller: Caller) -> _Finder:
     connections = caller.policy.connections.values()
-    known = [name for name in remembered if not name.startswith(_TYPED)]
-    known += [name for each in connections for name in each.catalogue]
+    known = [name for each in connections for name in each.catalogue]
+    if caller.conversation is not None:
+        known += shown_names(caller.gate.store.database, caller.identity.id, caller.conversation)
     harmless = [n for each in connections for n in (*each.public, *each.catalogue.values())]
     return _compiled(frozenset(known), frozenset(harmless))
 
@@ -95,13 +114,3 @@ def _compiled(known: frozenset[str], harmless: frozenset[str]) -> _Finder:
     spared = {name.rpartition(".")[2].lower() for name in harmless}
     parts = {part for name in known for part in name.split(".")[-2:]}
     return _Finder(frozenset(p for p in parts if len(p) > 1 and p.lower() not in spared))
-
-
-def _remembered(caller: Caller) -> set[str]:
-    if caller.conversation is None:
-        return _noted.get(caller.scope, set())
-    return shown_names(caller.gate.store.database, caller.identity.id, caller.conversation)
-
-
-def _typed(caller: Caller, word: str) -> str:
-    return _TYPED + caller.gate.store.digest("typed", caller.identity.id, word.lower())[:8].hex()
