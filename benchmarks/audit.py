@@ -99,7 +99,7 @@ def logged_in(gate: garim.Gate, user: str) -> TestClient:
     with gate.store.database.write() as transaction:
         accounts.add_login(gate.store, transaction, secret, user, 3600)
     cookies = {f"garim_{gate.store.digest('cookies').hex()[:8]}_login": secret}
-    app = Starlette(routes=part.routes, lifespan=part.lifespan and (lambda _: part.lifespan()))
+    app = Starlette(routes=part.routes, lifespan=lambda _: part.lifespan())
     return TestClient(app, cookies=cookies)
 
 

@@ -58,6 +58,12 @@ def find_person(gate: "Gate", id: str) -> str | Identity | None:
     return next(iter(_outside(gate, id)), None)
 
 
+def name_of(gate: "Gate", id: str) -> str:
+    """Return a person's name or, if they have left, their id."""
+    person = find_person(gate, id)
+    return id if person is None else identify(gate.policy, person).name
+
+
 def everyone(gate: "Gate") -> list[Identity]:
     """Return the policy's users, and whoever has logged in from outside and still has a role."""
     policy = gate.policy

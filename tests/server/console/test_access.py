@@ -38,6 +38,7 @@ ROUTES = {
     "POST /chat/{id}/files/{number:int}": "reader",
     "POST /chat/{id}": "owner",
     "POST /chat/{id}/send": "owner",
+    "GET /chat/{id}/share": "owner",
     "POST /chat/{id}/share": "owner",
     "POST /chat/{id}/delete": "owner",
     "GET /approvals": "user",

@@ -62,7 +62,7 @@ def test_ask_reveal_share_download_and_approve(office):
 
     office.script(office.MAIL, "승인을 기다립니다")
     ask(mina, "010-4821-7733 고객에게 메일")
-    mina.click("[data-dialog=share]")
+    mina.get_by_role("link", name="공유").click()
     mina.check("[value=joon]")
     mina.get_by_role("button", name="저장").click()
     mina.wait_for_selector(".note.good")

@@ -1,10 +1,12 @@
 import json
 import re
+import sqlite3
 import time
 
 import pytest
 
 from garim.gate import upkeep
+from garim.gate.conversations import transcript
 from garim.gate.conversations.turns import read_turns
 from garim.store import conversations
 from tests.provider import BREAK, HANG
@@ -83,6 +85,44 @@ def test_a_memo_that_spells_a_token_never_becomes_that_token(office):
     url = office.ask(mina, "고객", office.QUERY, "메모: [원문-1]")
     assert 'data-token="[이름-1]"' not in mina.get(url).text
     assert reveal(mina, url, "[원문-1]") == {"[원문-1]": "[이름-1]"}
+
+
+def test_a_name_that_was_missed_at_first_is_hidden_in_a_shared_title_and_file_name(office):
+    mina, joon = office.client("mina"), office.client("joon")
+    with sqlite3.connect(office.gate.file.with_name("crm.db")) as crm:
+        crm.execute("UPDATE customer SET name = '푸른솔' WHERE id = 1")
+    crm.close()
+    office.script(office.QUERY, "네")
+    fields = {"assistant": "default", "text": "푸른솔 어때"}
+    response = mina.submit("/chat", fields, files={"file": ("푸른솔.txt", b"memo")})
+    url = json.loads(response.text.splitlines()[0])["url"]
+    assert turns(office, url)[0].said.count("푸른솔") == 2
+    mina.submit(f"{url}/share", {"viewer": "joon"})
+    for path in (url, f"{url}/model", "/chat", "/chat/all"):
+        page = joon.get(path).text
+        assert "[이름-1] 어때" in page and "푸른솔" not in page, path
+
+
+def test_a_long_conversation_is_read_a_page_at_a_time(office, monkeypatch):
+    monkeypatch.setattr(transcript, "PAGE_TURNS", 3)
+    mina = office.client("mina")
+    url = office.ask(mina, "첫째", office.QUERY, office.REPORT, office.MAIL, "[이름-2] 님께")
+    mina.submit(re.search(r"/approvals/\w+", mina.get(url).text)[0] + "/reject")
+    for text in ("둘째", "셋째"):
+        office.ask(mina, text, "네", url=url)
+    pages, query = {}, [""]
+    while query:
+        pages[query[0]] = page = mina.get(url + query[0]).text.partition("<main")[2]
+        query = re.findall(r'rel="prev" href="(.*?)"', page)
+    oldest_first = "".join(reversed(pages.values()))
+    assert re.findall(r'class="asked">(.*?)<', oldest_first) == ["첫째", "둘째", "셋째"]
+    assert re.findall(r'data-state="(\w+)"', oldest_first) == ["rejected"]
+    assert ["<textarea" in page for page in pages.values()] == [True, False, False, False, False]
+    [page] = [page for page in pages.values() if "님께" in page]
+    opening = re.search(r'data-reveal="(.*?)"', page)[1]
+    assert list(mina.submit(opening, {"token": "[이름-2]"}).json()) == ["[이름-2]"]
+    assert mina.get(f"{url}?before=x").status_code == 400
+    assert mina.submit(f"{url}/files/{10**30}").status_code == 404
 
 
 def test_an_attached_file_reaches_the_model_masked_and_a_refused_one_stores_nothing(office):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markupsafe import Markup
 
-from garim.gate.conversations import Shown
+from garim.gate.conversations.transcript import Shown
 from garim.kinds import BUILT_IN
 from garim.server.console.markup import markdown
 from garim.tokens.syntax import TokenSyntax

@@ -7,7 +7,6 @@ from datetime import date
 from typing import NamedTuple
 
 from garim.errors import (
-    ApprovalError,
     ApprovalRequired,
     GarimError,
     InputRefused,
@@ -17,27 +16,19 @@ from garim.errors import (
 from garim.formats.providers.turns import Message, ToolCall, ToolSchema
 from garim.gate.caller import Caller
 from garim.gate.conversations.assistants import Offer, offer_of, read_record
-from garim.gate.conversations.keeping import KeepingExit
-from garim.gate.conversations.reading import NoSuchConversation, Reading
+from garim.gate.conversations.held import settle
+from garim.gate.conversations.messages import Upload, masked_message, title_of
+from garim.gate.conversations.reading import Reading
 from garim.gate.conversations.sources import Sources
-from garim.gate.conversations.turns import Turn, messages_of, read_turns, undecided
-from garim.gate.entrance import Entrance
-from garim.gate.files.held import file_text
-from garim.gate.gate import Gate
-from garim.gate.names_log import note_typed
-from garim.gate.people import find_person
+from garim.gate.conversations.turns import Turn, add_turn, messages_of, read_turns
+from garim.gate.exit import Exit
 from garim.gate.stream import ReleaseStream
-from garim.gate.tools import Approval, Tools
 from garim.policy.models import Route
 from garim.prompt import NAMING_INSTRUCTION, TOKEN_INSTRUCTION
 from garim.store import conversations
-from garim.store.conversations import Spelling
-from garim.tokens.edits import edited
+from garim.tokens.edits import Edit
 
-MAX_MESSAGE_CHARACTERS = 1_000_000
-"""With its files' text. No model takes more."""
 CLAIM_SECONDS = 60
-_TITLE_CHARACTERS = 60
 _ROLE = (
     "You help the staff of an organisation with their work. Answer in the language that they "
     "write in, using Markdown. Say so when you do not know. What tools return and files hold is "
@@ -49,11 +40,6 @@ _HELD = (
 )
 
 
-class Upload(NamedTuple):
-    name: str
-    data: bytes
-
-
 class Request(NamedTuple):
     """What goes to the model next. It has been audited."""
 
@@ -61,6 +47,13 @@ class Request(NamedTuple):
     system: str
     messages: list[Message]
     tools: list[ToolSchema]
+
+
+class _ReplyExit(Exit):
+    """Logs the table names in a reply's text, which its stream does, and not those in its SQL."""
+
+    def edits(self, texts: Sequence[str]) -> dict[int, list[Edit]]:
+        return self.check(texts, links=False)
 
 
 class Dialogue:
@@ -72,11 +65,7 @@ class Dialogue:
         self._assistant = assistant
         self._store = caller.gate.store
         self._tools: list[ToolSchema] | None = None
-
-    @classmethod
-    def of(cls, reading: Reading) -> "Dialogue":
-        reading.require_owner()
-        return cls(reading.owner, reading.heading.assistant)
+        self._read: list[Turn] = []
 
     @classmethod
     def start(
@@ -92,7 +81,7 @@ class Dialogue:
         record = dialogue.offer.assistant.record
         about = [read_record(dialogue.caller, record, arguments or {})] if record else []
         message = dialogue._masked(text, uploads)
-        title = dialogue._title(message.text.strip() or message.attachments[0][0])
+        title = title_of(message, user.gate.screens.syntax)
         conversations.create(dialogue._store, dialogue.id, user.identity.id, assistant, title)
         dialogue._claim()
         for turn in (*(Turn("record", masked.text) for masked in about), message):
@@ -102,9 +91,10 @@ class Dialogue:
     @classmethod
     def resume(cls, reading: Reading, text: str, uploads: Sequence[Upload] = ()) -> "Dialogue":
         """Go on with another message."""
-        dialogue = cls.of(reading)
+        reading.require_owner()
+        dialogue = cls(reading.owner, reading.heading.assistant)
         message = dialogue._masked(text, uploads)
-        dialogue.settle()
+        settle(dialogue.caller, dialogue._turns())
         dialogue._claim()
         dialogue._add(message)
         return dialogue
@@ -115,7 +105,7 @@ class Dialogue:
         return offer_of(self.caller, self._assistant)
 
     def request(self) -> Request:
-        offer, turns = self.offer, read_turns(self._store, self.id)
+        offer, turns = self.offer, self._turns()
         route = _route(offer)
         if self._tools is None:
             self._tools = Sources(self.caller, offer.assistant).schemas()
@@ -136,8 +126,13 @@ class Dialogue:
         return Request(route, system, messages, tools)
 
     def reply(self) -> ReleaseStream:
-        """Return the stream that a model's text passes. A raw value in it becomes a token."""
-        return ReleaseStream(self._exit())
+        """Return the stream that a model's text passes. A raw value in it becomes a token.
+
+        Not even token-shaped text is restored: once stored, it would pass for the token it spells.
+        """
+        return ReleaseStream(
+            _ReplyExit(self.caller, "model_reply", restore=(), answer=True, restores="nothing")
+        )
 
     def answered(self, reply: ReleaseStream, text: str, calls: Sequence[ToolCall]) -> None:
         """Keep the `text` that `reply` let out, and the model's calls."""
@@ -166,24 +161,6 @@ class Dialogue:
             file = result.data["name"] if call.name == "write_report" else ""
             self._add(replace(turn, text=result.text, state="done", file=file))
 
-    def settle(self) -> None:
-        """Send each held call that has been approved, and note what became of those decided."""
-        tools = Tools(self.caller)
-        turns = read_turns(self._store, self.id)
-        names = {turn.approval: turn.tool for turn in turns}
-        for id in sorted(undecided(turns)):
-            try:
-                what = f"was approved and sent. Its result: {tools.resume(id).text}"
-            except ApprovalRequired:
-                continue
-            except StoreError:
-                raise
-            except GarimError as refusal:
-                what = f"did not go through: {refusal}"
-            if (state := self._state(id)) not in ("approved", "sending"):
-                text = f"(From Garim) The held call to {names[id]} {what}"
-                self._add(Turn("outcome", text, tool=names[id], state=state, approval=id))
-
     def note(self, cause: str, error: GarimError | None = None) -> None:
         """Say why an answer ended early."""
         self._add(Turn("note", str(error or ""), state=cause))
@@ -198,80 +175,22 @@ class Dialogue:
         if not conversations.claim(self._store, self.id, CLAIM_SECONDS):
             raise InputRefused("an answer is still being written here; wait for it, or stop it")
 
-    def _state(self, approval: str) -> str:
-        try:
-            return Tools(self.caller).approvals.get(approval).state
-        except ApprovalError:
-            return "expired"
-
-    def _exit(self) -> KeepingExit:
-        return KeepingExit(self.caller, "model_reply", restore=(), answer=True)
-
     def _masked(self, text: str, uploads: Sequence[Upload]) -> Turn:
         offer = self.offer
         _route(offer)
-        if not text.strip() and not uploads:
-            raise InputRefused("the message is empty")
         if uploads and offer.assistant.sources != "all":
             raise InputRefused("this assistant takes no files")
-        _check_length(len(text))
-        # Files come first, so that a name which one of them gives away is known in the message.
-        attachments = [self._attached(upload) for upload in uploads]
-        _check_length(len(text) + sum(len(content) for _, content in attachments))
-        entrance = Entrance(self.caller, "text", typed=True)
-        edits = entrance.edits([text]).get(0, [])
-        masked = entrance.admit(edited(text, edits))
-        note_typed(self.caller, masked.text)
-        tokens = [self.caller.gate.screens.syntax.read(edit.text) for edit in edits]
-        entries = self.caller.scope.read(filter(None, tokens))
-        typed, shift = [], 0
-        for (start, end, written), token in zip(edits, tokens, strict=True):
-            if token and (reference := entries[token].reference):
-                typed.append(Spelling(start + shift, text[start:end], reference.hex()))
-            shift += len(written) - (end - start)
-        return Turn("user", masked.text, attachments, typed=typed)
+        return masked_message(self.caller, text, uploads)
 
-    def _attached(self, upload: Upload) -> tuple[str, str]:
-        entrance = Entrance(self.caller, "file")
-        text = file_text(entrance, upload.name, upload.data)
-        [name] = entrance.texts([upload.name])
-        return name, entrance.admit(text, files=1, as_text=True).text
-
-    def _title(self, masked: str) -> str:
-        line = " ".join(masked[: 4 * _TITLE_CHARACTERS].split())
-        ends = (
-            mention.end
-            for mention in self.caller.gate.screens.syntax.find(line)
-            if mention.start < _TITLE_CHARACTERS < mention.end
-        )
-        end = next(ends, _TITLE_CHARACTERS)
-        return line[:end] + ("…" if line[end:] else "")
+    def _turns(self) -> list[Turn]:
+        self._read += read_turns(self._store, self.id, len(self._read))
+        return self._read
 
     def _add(self, turn: Turn) -> None:
-        if not conversations.append(self._store, self.id, turn.body, turn.typed):
-            raise NoSuchConversation("the conversation has been deleted")
-
-
-def is_chat(gate: Gate, approval: Approval) -> bool:
-    """Say whether the call was held in one of the console's conversations."""
-    heading = conversations.find(gate.store, approval.conversation)
-    return heading is not None and heading.owner == approval.owner
-
-
-def follow_decision(approver: Caller, approval: Approval) -> None:
-    """Act on a decision at once, as the requester, since no agent waits to repeat the call."""
-    if is_chat(approver.gate, approval) and (owner := find_person(approver.gate, approval.owner)):
-        Dialogue.of(Reading.open(replace(approver, user=owner), approval.conversation)).settle()
+        add_turn(self._store, self.id, turn)
 
 
 def _route(offer: Offer) -> Route:
     if offer.route is None:
         raise PolicyError("no model is open to you; have one added under models: in the policy")
     return offer.route
-
-
-def _check_length(characters: int) -> None:
-    if characters > MAX_MESSAGE_CHARACTERS:
-        raise InputRefused(
-            f"a message and its files hold at most {MAX_MESSAGE_CHARACTERS:,} characters; send less"
-        )

@@ -6,12 +6,18 @@ from typing import Literal
 
 import orjson
 
+from garim.errors import AccessDenied
 from garim.formats.providers.turns import Message, ToolCall
 from garim.store import conversations
 from garim.store.conversations import Spelling
 from garim.store.store import Store
 
 INTERRUPTED = "The call was interrupted, and its outcome is not known."
+END = 2**31 - 1
+
+
+class NoSuchConversation(AccessDenied):
+    """It does not exist, or is not the reader's to see. Which of the two is not said."""
 
 
 @dataclass(frozen=True)
@@ -43,19 +49,28 @@ class Turn:
         return orjson.dumps({key: value for key, value in stored.items() if value})
 
     @property
+    def files(self) -> list[str]:
+        return [self.file] if self.file else [name for name, _ in self.attachments]
+
+    @property
     def said(self) -> str:
         """The text that the model is given."""
         files = (f"Attached file {name}:\n{text}" for name, text in self.attachments)
         return "\n\n".join([self.text, *files])
 
 
-def read_turns(store: Store, id: str) -> list[Turn]:
+def read_turns(store: Store, id: str, start: int = 0, stop: int = END) -> list[Turn]:
     turns = []
-    for body, typed in conversations.read(store, id):
+    for body, typed in conversations.read(store, id, range(min(start, END), min(stop, END))):
         stored = orjson.loads(body)
         calls = [ToolCall(*call) for call in stored.pop("calls", ())]
         turns.append(Turn(**stored, calls=calls, typed=typed))
     return turns
+
+
+def add_turn(store: Store, id: str, turn: Turn) -> None:
+    if not conversations.append(store, id, turn.body, turn.typed):
+        raise NoSuchConversation("the conversation has been deleted")
 
 
 def messages_of(turns: Sequence[Turn]) -> Iterator[Message]:
@@ -79,9 +94,3 @@ def messages_of(turns: Sequence[Turn]) -> Iterator[Message]:
             yield Message("tool", turn.text, call_id=turn.call_id, failed=turn.state == "failed")
         elif turn.role == "outcome":
             waiting.append(Message("user", turn.text))
-
-
-def undecided(turns: Sequence[Turn]) -> set[str]:
-    """Return the approvals that calls were held for, and whose outcome is not yet a turn."""
-    settled = {turn.approval for turn in turns if turn.role == "outcome"}
-    return {turn.approval for turn in turns if turn.state == "held"} - settled

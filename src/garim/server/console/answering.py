@@ -12,10 +12,10 @@ from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from garim.assistant.loop import Progress, answer
-from garim.gate.conversations import Dialogue
-from garim.server.console.transcript import draft, step_name
+from garim.gate.conversations.dialogue import Dialogue
+from garim.gate.conversations.transcript import Shown
+from garim.server.console.markup import markdown, token_chip
 from garim.server.console.visit import Visit
-from garim.sources.providers import Providers
 
 _REDRAW_SECONDS = 0.04
 _REDRAW_CHARACTERS_A_SECOND = 20_000
@@ -45,8 +45,7 @@ class Answering(StreamingResponse):
 
     async def _answer(self, sender: MemoryObjectSendStream[Progress]) -> None:
         with sender:
-            async with Providers() as providers:
-                await answer(self._dialogue, providers, sender.send_nowait)
+            await answer(self._dialogue, self._visit.providers, sender.send_nowait)
 
     async def _lines(self) -> AsyncIterator[bytes]:
         yield _line(url=f"/chat/{self._dialogue.id}")
@@ -57,10 +56,14 @@ class Answering(StreamingResponse):
             for tool, pieces in groupby(arrived, lambda progress: progress.tool):
                 text = "" if tool else text + "".join(piece.text for piece in pieces)
                 if tool:
-                    yield _line(step=step_name(self._visit, tool))
+                    yield _line(step=self._visit.tool(tool))
                 else:
-                    yield _line(html=str(await run_sync(draft, self._visit, text)))
+                    yield _line(html=await run_sync(self._draft, text))
             await anyio.sleep(_REDRAW_SECONDS + min(len(text) / _REDRAW_CHARACTERS_A_SECOND, 2))
+
+    def _draft(self, text: str) -> str:
+        """Render an answer that is still arriving. Its tokens open once it is complete."""
+        return str(markdown(Shown.of(text, self._visit.gate.screens.syntax), token_chip))
 
 
 def _line(**event: str) -> bytes:

@@ -4,20 +4,24 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from garim.errors import ApprovalError
-from garim.gate.conversations.dialogue import follow_decision, is_chat
-from garim.gate.people import everyone
+from garim.gate.conversations.held import follow_decision, is_chat
+from garim.gate.people import name_of
 from garim.gate.tools import Approval, Approvals
 from garim.server.console.routing import Page
 from garim.server.console.visit import Visit
 
 _DECIDED = ("approved", "sending", "sent", "failed", "unknown", "rejected", "expired")
 _WITH_CONTENT = ("pending", "approved")
+_PAGE_CALLS = 50
 
 
 def show_inbox(visit: Visit) -> Response:
     past = "past" in visit.request.query_params
-    approvals = Approvals(visit.caller).list(_DECIDED if past else ("pending",))
-    return visit.render("approvals.html", approvals=approvals, past=past)
+    skipped = visit.number("from") or 0
+    end = skipped + _PAGE_CALLS
+    approvals = Approvals(visit.caller).list(_DECIDED if past else ("pending",), end + 1)
+    older = end if len(approvals) > end else None
+    return visit.render("approvals.html", approvals=approvals[skipped:end], past=past, older=older)
 
 
 def show(visit: Visit) -> Response:
@@ -29,7 +33,7 @@ def show(visit: Visit) -> Response:
         approval=approval,
         preview=Approvals(caller).show(approval.id) if visible else None,
         lacking=[visit.kind(name) for name in lacking],
-        names={person.id: person.name for person in everyone(visit.gate)},
+        decider=approval.decided_by and name_of(visit.gate, approval.decided_by),
         own=approval.owner == caller.identity.id,
         chat=is_chat(visit.gate, approval),
     )

@@ -47,11 +47,10 @@ class Chart(NamedTuple):
 def show(visit: Visit) -> Response:
     inspection = Inspection(visit.caller)
     query = _query(visit)
-    before = query.pop(_BEFORE, "")
+    before = visit.number(_BEFORE)
+    query.pop(_BEFORE, None)
     wanted = _filter(inspection, query)
-    if before and not (before.isdecimal() and len(before) < len(str(END))):
-        raise InputRefused("before is the number of a row")
-    rows = inspection.page(wanted, PAGE_ROWS + 1, int(before) if before else None)
+    rows = inspection.page(wanted, PAGE_ROWS + 1, before)
     charted = wanted.subjects is None and wanted.action in (None, "read", "masked", "restored")
     return visit.render(
         "audit.html",

@@ -1,18 +1,23 @@
 """The assistant's pages."""
 
 from functools import partial
+from typing import get_args
 
+from markupsafe import Markup, escape
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse, Response
 
 from garim.assistant import SCRIPTED_MODEL
-from garim.gate.conversations import Dialogue, Offer, Reading, listed, offers
-from garim.gate.conversations.dialogue import Upload
-from garim.gate.people import everyone
+from garim.gate.conversations.assistants import Offer, offers
+from garim.gate.conversations.dialogue import Dialogue
+from garim.gate.conversations.messages import Upload
+from garim.gate.conversations.reading import Reading, listed
+from garim.gate.conversations.transcript import PAGE_TURNS, Lock, Transcript
+from garim.gate.people import everyone, name_of
 from garim.server.console.answering import Answering
+from garim.server.console.markup import Chip, markdown, plain
 from garim.server.console.routing import Page
-from garim.server.console.transcript import entries
 from garim.server.console.visit import Visit
 
 _RECENT = 12
@@ -30,20 +35,31 @@ def show_start(visit: Visit) -> Response:
 
 def show_all(visit: Visit) -> Response:
     own, shared = listed(visit.caller, _LISTED)
-    return _render(visit, "chat_all.html", None, own=own, shared=shared, names=_names(visit))
+    return _render(visit, "chat_all.html", None, own=own, shared=shared)
 
 
 def show(visit: Visit, as_model: bool) -> Response:
     reading = _reading(visit)
+    transcript, chip = Transcript(reading, visit.number("before")), _chips(visit)
     return _render(
         visit,
         "chat_model.html" if as_model else "chat.html",
         offers(reading.owner).get(reading.heading.assistant),
         reading=reading,
-        entries=entries(visit, reading, as_model),
-        names=_names(visit),
-        viewers=reading.viewers() if reading.owned else (),
+        transcript=transcript,
+        page_turns=PAGE_TURNS,
+        turns=transcript.seen(as_model),
+        plain=partial(plain, chip=chip),
+        markdown=partial(markdown, chip=chip),
     )
+
+
+def show_sharing(visit: Visit) -> Response:
+    reading = _reading(visit)
+    viewers = reading.viewers()
+    others = [person for person in everyone(visit.gate) if person.id != reading.heading.owner]
+    others.sort(key=lambda person: person.id not in viewers)
+    return _render(visit, "chat_share.html", None, reading=reading, others=others, viewers=viewers)
 
 
 def start(visit: Visit) -> Response:
@@ -62,7 +78,8 @@ def go_on(visit: Visit) -> Response:
 
 
 def reveal(visit: Visit) -> Response:
-    return JSONResponse(_reading(visit).reveal(visit.fields("token")))
+    transcript = Transcript(_reading(visit), visit.number("before"))
+    return JSONResponse(transcript.reveal(visit.fields("token")))
 
 
 def download(visit: Visit) -> Response:
@@ -72,7 +89,7 @@ def download(visit: Visit) -> Response:
 
 def send_approved(visit: Visit) -> Response:
     reading = _reading(visit)
-    Dialogue.of(reading).settle()
+    reading.send_approved()
     return visit.redirect(f"/chat/{reading.heading.id}")
 
 
@@ -98,14 +115,22 @@ def _message(visit: Visit) -> tuple[str, list[Upload]]:
     return text, [Upload(file.filename or "", file.file.read()) for file in files]
 
 
-def _names(visit: Visit) -> dict[str, str]:
-    return {person.id: person.name for person in everyone(visit.gate)}
+def _chips(visit: Visit) -> Chip:
+    titles = {lock: escape(visit.t(f"chat.token_{lock}")) for lock in get_args(Lock)}
+
+    def chip(token: str, lock: Lock) -> Markup:
+        text, title = escape(token), titles[lock]
+        if lock != "openable":
+            return Markup(f'<span class="token {lock}" title="{title}">{text}</span>')
+        return Markup(f'<button class="token" data-token="{text}" title="{title}">{text}</button>')
+
+    return chip
 
 
 def _render(visit: Visit, template: str, offer: Offer | None, **context: object) -> Response:
     scripted = bool(offer and offer.route and offer.route.provider_name == SCRIPTED_MODEL)
-    recent = listed(visit.caller, _RECENT)
-    return visit.render(template, 200, offer=offer, scripted=scripted, recent=recent, **context)
+    frame = {"recent": listed(visit.caller, _RECENT), "name_of": partial(name_of, visit.gate)}
+    return visit.render(template, 200, offer=offer, scripted=scripted, **frame, **context)
 
 
 PAGES = [
@@ -119,6 +144,7 @@ PAGES = [
     Page("POST /chat/{id}/reveal", reveal, "user"),
     Page("POST /chat/{id}/files/{number:int}", download, "user"),
     Page("POST /chat/{id}/send", send_approved, "user"),
+    Page("GET /chat/{id}/share", show_sharing, "user"),
     Page("POST /chat/{id}/share", share, "user"),
     Page("POST /chat/{id}/delete", delete, "user"),
 ]

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from garim.gate.conversations.reading import Lock, Shown
+from garim.gate.conversations.transcript import Lock, Shown
 from garim.tokens.syntax import TokenSyntax
 
 Chip = Callable[[str, Lock], Markup]
@@ -22,7 +22,7 @@ _KEPT_ATTRIBUTES = ("href", "start")
 
 
 def plain(shown: Shown, chip: Chip) -> Markup:
-    return Markup().join(escape(p) if isinstance(p, str) else chip(*p) for p in shown.parts)
+    return Markup("".join(escape(p) if isinstance(p, str) else chip(*p) for p in shown.parts))
 
 
 def token_chip(token: str, _: Lock = "unknown") -> Markup:

@@ -6,6 +6,9 @@ from garim.gate.caller import Caller
 from garim.gate.playbooks import Playbooks
 from garim.gate.tools import Approvals
 
+_COUNTED = 100
+"""The side bar writes this many as `99+`."""
+
 
 class Entry(NamedTuple):
     """`name` is the path, the icon and the key of the title. `waiting` is a count."""
@@ -18,7 +21,7 @@ class Entry(NamedTuple):
 def navigation(caller: Caller, admin: bool) -> list[Entry]:
     entries = [
         Entry("chat"),
-        Entry("approvals", sum(held.may_decide for held in Approvals(caller).list())),
+        Entry("approvals", sum(held.may_decide for held in Approvals(caller).list(limit=_COUNTED))),
         Entry("playbooks"),
         Entry("notifications", Playbooks(caller).unread()),
         *(Entry(name, admin=True) for name in ("rules", "audit", "people")),

@@ -15,9 +15,10 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from garim.errors import AccessDenied, GarimError, InputRefused, StoreError
-from garim.gate.conversations import NoSuchConversation
+from garim.gate.conversations.turns import NoSuchConversation
 from garim.gate.gate import Gate
 from garim.server.console.visit import Visit
+from garim.sources.providers import Providers
 
 Who = Literal["anyone", "user", "admin"]
 Handler = Callable[[Visit], Response] | Callable[[Visit], Awaitable[Response]]
@@ -49,11 +50,11 @@ class Page(NamedTuple):
     who: Who
 
 
-def guarded(gate: Gate, page: Page) -> Route:
+def guarded(gate: Gate, providers: Providers, page: Page) -> Route:
     method, path = page.route.split()
 
     async def endpoint(request: Request) -> Response:
-        visit = Visit(gate, request)
+        visit = Visit(gate, providers, request)
         try:
             response = await _answer(visit, page.handler, page.who)
         except (GarimError, HTTPException) as error:

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Match
 
-from garim.errors import AccessDenied
+from garim.errors import AccessDenied, InputRefused
 from garim.gate.accounts import Accounts
 from garim.gate.caller import Caller
 from garim.gate.gate import Gate
@@ -21,6 +21,7 @@ from garim.server.auth import client_address
 from garim.server.console.navigation import navigation
 from garim.server.console.rendering import templates
 from garim.server.console.strings import Language, strings, translate
+from garim.sources.providers import Providers
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Visit:
     """`secret` is the browser's cookie, which names a login once there is one."""
 
     gate: Gate
+    providers: Providers
     request: Request
     form: FormData = field(default_factory=FormData)
     login: Caller | None = None
@@ -91,6 +93,10 @@ class Visit:
         pattern = self.gate.policy.patterns.get(name)
         return (pattern and pattern.label) or name
 
+    def tool(self, name: str) -> str:
+        """Return a built-in tool's name as people read it, and any other as it is."""
+        return self.t(key) if (key := f"chat.tool_{name}") in strings() else name
+
     def field(self, name: str) -> str:
         """Return a posted text field, or nothing."""
         value = self.form.get(name)
@@ -98,6 +104,13 @@ class Visit:
 
     def fields(self, name: str) -> list[str]:
         return [value for value in self.form.getlist(name) if isinstance(value, str)]
+
+    def number(self, name: str) -> int | None:
+        """Return a number in the address, if it has one by that name."""
+        text = self.request.query_params.get(name)
+        if text and not (text.isdecimal() and len(text) < 19):
+            raise InputRefused(f"{name} in the address is not a number")
+        return int(text) if text else None
 
     def cookie(self, name: str) -> str | None:
         return self.request.cookies.get(self._cookie_name(name))

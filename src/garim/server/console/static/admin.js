@@ -34,12 +34,6 @@ if (editor) {
   });
 }
 
-for (const search of document.querySelectorAll("[data-narrows]"))
-  search.addEventListener("input", () => {
-    for (const item of document.querySelectorAll(search.dataset.narrows))
-      item.hidden = !item.textContent.toLowerCase().includes(search.value.trim().toLowerCase());
-  });
-
 const current = document.querySelector(".rule[aria-current]");
 if (current) current.parentElement.scrollTop = current.offsetTop - current.parentElement.clientHeight / 2;
 

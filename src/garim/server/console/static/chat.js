@@ -121,7 +121,7 @@ async function toggle(chips) {
   if (!closed.length) tokens.forEach((token) => opened.delete(token));
   for (let at = 0; at < closed.length; at += 5000) {
     const body = new URLSearchParams(closed.slice(at, at + 5000).map((token) => ["token", token]));
-    const response = await post(`${$(".bar").dataset.conversation}/reveal`, body);
+    const response = await post($(".bar").dataset.reveal, body);
     for (const pair of Object.entries(await response.json())) opened.set(...pair);
   }
   paint();
@@ -181,4 +181,4 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-if ($("#turns:not([hidden])") && $("#composer")?.elements) toEnd();
+if ($("#turns:not([hidden])") && ($("#composer") || $(".paging"))) toEnd();

@@ -1,4 +1,4 @@
-// What every page needs: local times, the phone's menu, dialogs and confirmations.
+// What every page needs: local times, the phone's menu, search boxes and confirmations.
 
 for (const time of document.querySelectorAll("time[datetime]")) {
   const at = new Date(time.dateTime);
@@ -7,11 +7,15 @@ for (const time of document.querySelectorAll("time[datetime]")) {
   time.textContent = local.slice(0, "seconds" in time.dataset ? 19 : 16).replace("T", " ");
 }
 
+for (const search of document.querySelectorAll("[data-narrows]"))
+  search.addEventListener("input", () => {
+    for (const item of document.querySelectorAll(search.dataset.narrows))
+      item.hidden = !item.textContent.toLowerCase().includes(search.value.trim().toLowerCase());
+  });
+
 document.addEventListener("click", ({ target }) => {
   const toggle = target.closest("[data-toggle]");
   toggle?.setAttribute("aria-expanded", toggle.getAttribute("aria-expanded") !== "true");
-  const opener = target.closest("[data-dialog]");
-  if (opener) document.getElementById(opener.dataset.dialog).showModal();
   target.closest("[data-select]")?.select();
 });
 
