@@ -29,7 +29,7 @@ from garim.store.scope import Scope
 from garim.store.store import Store
 
 if TYPE_CHECKING:
-    from garim.gate.tools import Toolbox
+    from garim.gate.tools import Toolbox, ToolDecorator
 
 T = TypeVar("T")
 log = logging.getLogger("garim")
@@ -103,7 +103,7 @@ class Gate:
         return self.resource(Toolbox, lambda: Toolbox(self))
 
     @property
-    def tool(self) -> Any:
+    def tool(self) -> "ToolDecorator":
         """The decorator that puts a Python function behind the gate."""
         return self.toolbox.register
 

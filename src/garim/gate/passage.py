@@ -68,7 +68,6 @@ class Passage(ABC):
         found = leaves(value)
         checked: list[str] = []
         places: list[int] = []
-        keys: list[str | None] = []
         words: dict[str, int] = {}
         for text, key in found:
             place = len(checked)
@@ -83,9 +82,7 @@ class Passage(ABC):
             else:
                 checked.append(text)
             places.append(place)
-            if len(keys) < len(checked):
-                keys.append(key)
-        edits = self.keyed_edits(checked, keys)
+        edits = self.edits(checked)
         if not edits:
             return value
         texts = [
@@ -93,12 +90,6 @@ class Passage(ABC):
             for (text, _), place in zip(found, places, strict=True)
         ]
         return with_texts(value, texts)
-
-    def keyed_edits(
-        self, texts: Sequence[str], keys: Sequence[str | None]
-    ) -> dict[int, list[Edit]]:
-        """`edits`, for a JSON value's texts. One with a digit has its key in front, as a label."""
-        return self.edits(texts)
 
     def issue(
         self, values: Mapping[str, Iterable[str]], from_database: bool = False
