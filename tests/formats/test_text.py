@@ -72,6 +72,9 @@ def test_only_the_value_changes_and_release_gives_the_file_back(desk, name, temp
         ("a.md", "**010-2345-6789**", f"**{TOKEN}**"),
         ("a.md", "010\\-2345&#45;6789", TOKEN),
         ("a.md", "|이름|품목|\n|-|-|\n|봄이|배|", "|이름|품목|\n|-|-|\n|[이름-1]|배|"),
+        ("a.log", '"\\uae40\\ubbfc\\uc218 \\uace0\\uac1d\\n"', '"[이름-1] \\uace0\\uac1d\\n"'),
+        ("a.log", "GET /?q=%EA%B9%80%EB%AF%BC%EC%88%98&a=%20", "GET /?q=[이름-1]&a=%20"),
+        ("a.xml", '<a>{"성명": "봄이"}</a>', '<a>{"성명": "[이름-1]"}</a>'),
         ("a.txt", "남의 토큰 [이름-7]", "남의 토큰 [원문-1]"),
     ],
 )
@@ -100,6 +103,12 @@ def test_a_token_stays_in_a_url_that_loads_without_a_click(desk, name, text):
     desk.session.mask(PHONE)
     assert desk.release(name, text) == text
     assert desk.outcome.stayed == {"inside a URL": 1}
+
+
+def test_a_value_that_the_conversation_knows_is_hidden_in_a_key_and_in_a_link(desk):
+    token = desk.token("CUST-7731")
+    assert "7731" not in desk.mask("a.json", '{"CUST-7731": "https://example.com/?id=CUST-7731"}')
+    assert desk.mask("a.json", '{"CUST-7731": 1}') == f'{{"{token}": 1}}'
 
 
 def test_a_script_does_not_weaken_the_check_of_the_rest_of_a_page(desk):
@@ -164,7 +173,7 @@ def test_a_page_as_text_has_no_markup(desk):
         ("a.xml", "<a>\n<b></a>", "not well-formed XML at line 2"),
         ("a.xml", '<!DOCTYPE a [<!ENTITY b "010">]><a>&b;-2345-6789</a>', "declares XML entities"),
         ("a.rtf", "{\\rtf1 a}", "a.rtf is not in a format that Garim reads"),
-        ("a.docx", "just text", "a.docx is not in a format that Garim reads"),
+        ("a.docx", "just text", "a.docx is not what its name says.*DRM"),
     ],
 )
 def test_a_damaged_or_unknown_file_is_refused_with_the_cause(desk, name, text, reason):

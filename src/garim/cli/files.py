@@ -13,7 +13,7 @@ import typer
 from garim.cli.options import Config, Conversation, User, open_operator, open_session
 from garim.errors import InputRefused
 from garim.formats.encoding import NOT_TEXT, decoded
-from garim.formats.known import HEAD_BYTES, identify
+from garim.formats.known import DOCUMENTS, HEAD_BYTES, identify
 
 if TYPE_CHECKING:
     from garim.gate.files import Outcome
@@ -88,9 +88,12 @@ def release(
     source = _source(file, extension)
     with open_session(config, user, conversation) as session:
         if isinstance(source, str):
-            answer, outcome = session.files.release_answer(source, viewer)
+            from garim.gate.exit import release_answer
+            from garim.gate.files.outcome import outcome_of
+
+            answer, exit = release_answer(session.caller, source, viewer)
             _write_text(answer, output)
-            _tell(*outcome.notes)
+            _tell(*outcome_of(exit).notes)
         else:
             _write_files(
                 source,
@@ -219,9 +222,8 @@ def _write_files(
 def _check_extension(source: Path, output: str) -> None:
     """A workbook written as `out.csv` would be opened as the wrong thing."""
     given, asked = source.suffix.lower(), Path(output).suffix.lower()
-    documents = {".xlsx", ".docx", ".pptx", ".hwpx", ".hwp", ".odt", ".ods", ".odp", ".pdf"}
     into_folder = output.endswith("/") or Path(output).is_dir()
-    if given and asked and given != asked and not into_folder and documents & {given, asked}:
+    if given and asked and given != asked and not into_folder and DOCUMENTS & {given, asked}:
         mend = f"the result keeps its format, so name a {given} file"
         raise typer.BadParameter(mend, param_hint="-o")
 

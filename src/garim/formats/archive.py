@@ -10,7 +10,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from garim.formats.encoding import decoded
-from garim.formats.known import split_name
+from garim.formats.known import DOCUMENTS, split_name
 from garim.formats.names import Names
 from garim.formats.walk import MEGABYTE, Walk
 
@@ -19,7 +19,6 @@ _IN_MEMORY = 16 * MEGABYTE
 _MOST_EXPANSION = 500
 _MEMBER_RECORDS, _END_RECORD = 76, 22
 _UTF8_NAME = 0x800
-_DOCUMENTS = (".docx", ".docm", ".xlsx", ".xlsm", ".pptx", ".pptm", ".hwpx", ".odt", ".ods", ".odp")
 LITTER = ("__MACOSX", ".DS_Store", "Thumbs.db")
 """What file managers add, with names and previews of their own. It is left out."""
 
@@ -81,7 +80,7 @@ def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:
         archive = Archive(packed, repacked, walk)
         if is_package(archive):
             rewrite_package(archive, walk)
-        elif split_name(walk.where)[1].lower() in _DOCUMENTS:
+        elif split_name(walk.where)[1].lower() in DOCUMENTS:
             raise walk.refusal("is damaged: it lacks the list of its parts")
         else:
             _rewrite_members(archive, walk)

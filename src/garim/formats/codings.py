@@ -5,6 +5,8 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
+from json.encoder import encode_basestring
 from urllib.parse import quote, unquote
 
 
@@ -67,6 +69,7 @@ def _read_cell(escape: str) -> str:
     return html.unescape(escape) if escape[0] == "&" else _whole(chr(int(escape[2:6], 16)))
 
 
+@lru_cache(maxsize=4096)
 def _read_backslash(escape: str) -> str:
     return _whole(json.loads(f'"{escape}"'))
 
@@ -77,7 +80,7 @@ def _whole(text: str) -> str:
 
 
 def _json_text(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)[1:-1]
+    return encode_basestring(text)[1:-1]
 
 
 def _script_text(text: str) -> str:
@@ -94,4 +97,9 @@ COMMENT = Coding(
 CELL_TEXT = Coding(_cell_text, re.compile(f"{ENTITY}|{_OFFICE_ESCAPE}"), _read_cell)
 JSON_STRING = Coding(_json_text, re.compile(_BACKSLASH), _read_backslash)
 SCRIPT = Coding(_script_text, re.compile(_BACKSLASH), _read_backslash)
+LOGGED = Coding(
+    escape=re.compile(rf"(?=\\u(?!00[0-7])|%[C-Fc-f])(?:{_BACKSLASH}|(?i:{_PERCENT}))"),
+    read=lambda escape: unquote(escape) if escape[0] == "%" else _read_backslash(escape),
+)
+"""Plain text, in which logs and dumps write letters as a URL or JSON does."""
 URL = Coding(lambda text: quote(text, safe="@+"), re.compile(_PERCENT, re.IGNORECASE), unquote)

@@ -15,6 +15,8 @@ _QUOTED = r'"[^"]*+(?:""[^"]*+)*+'
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 # Two numbers with only a space between them are no formula, so this opens as text.
 _SPACED_PHONE = re.compile(r"\+\d+ [\d(][\d ().-]*")
+_TEXT_FORMULA = re.compile(r'="([^"]*)"')
+"""How exports keep a spreadsheet from dropping a leading zero."""
 
 
 def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:
@@ -86,6 +88,9 @@ class _Table:
         for index, edits in self._walk.editor.edits(texts, fields).items():
             old = texts[index]
             new = edited(old, edits)
+            if stored[index] == f'="{old}"' and not self._needs_quotes.search(new):
+                parts[2 * index] = f'="{new}"'
+                continue
             if not edits[0][0] or not _FORMULA.match(old) or old[0] in "=@":
                 new = as_text(new)
             if old != stored[index] or self._needs_quotes.search(new):
@@ -96,8 +101,13 @@ class _Table:
     def _unquoted(self, cell: str, row: int) -> str:
         opened = cell.lstrip(" ")
         if opened[0] != '"':
-            return cell
+            return _bare(cell)
         inner = re.match(_QUOTED, opened)
         if inner is None or inner.end() == len(opened):
             raise self._walk.refusal(f"has a quote in row {row + 1} that is never closed")
-        return inner[0][1:].replace('""', '"') + opened[inner.end() + 1 :]
+        return _bare(inner[0][1:].replace('""', '"') + opened[inner.end() + 1 :])
+
+
+def _bare(cell: str) -> str:
+    formula = cell.startswith("=") and _TEXT_FORMULA.fullmatch(cell)
+    return formula[1] if formula else cell

@@ -4,13 +4,17 @@ Only the edited characters are replaced, so everything else stays as it was stor
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
 from garim.formats.codings import VERBATIM, Coding
-from garim.formats.walk import Walk
+from garim.formats.walk import Headings, Walk
 from garim.tokens.edits import Edit, edited
+
+_MOST_WAITING = 200_000
+"""Past this many places, `relieve` has them edited."""
 
 
 class Piece(NamedTuple):
@@ -31,41 +35,68 @@ class Cell(NamedTuple):
     place: int
 
 
-def headed(cells: Sequence[Cell], texts: Sequence[str], walk: Walk) -> dict[int, str]:
+def headed(cells: Sequence[Cell], texts: Sequence[str], headings: Headings) -> dict[int, str]:
     """Return the heading over each of a table's places that has one."""
-    rows, columns = [cell.row for cell in cells], [cell.column for cell in cells]
-    fields = walk.editor.headings().read(rows, columns, [texts[cell.place] for cell in cells])
-    return {cells[index].place: heading for index, heading in fields.items()}
+    if not cells:
+        return {}
+    rows, columns, places = zip(*cells, strict=True)
+    fields = headings.read(rows, columns, [texts[place] for place in places])
+    return {places[index]: heading for index, heading in fields.items()}
+
+
+@dataclass(slots=True)
+class _Waiting:
+    """The places that have yet to be edited, of a draft and of every draft within it."""
+
+    drafts: list["Draft"] = field(default_factory=list)
+    places: list[Place] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    fields: dict[int, str] = field(default_factory=dict)
+    tables: list[tuple[Sequence[Cell], Headings | None]] = field(default_factory=list)
+    within: list[tuple["Draft", Piece, "Draft"]] = field(default_factory=list)
+    shown: list[int | str] = field(default_factory=list)
 
 
 class Draft:
     """Collects places, has them edited in one batch, and returns the new source."""
 
-    def __init__(self, source: str, root: "Draft | None" = None) -> None:
+    __slots__ = ("_followers", "_outermost", "_repeats", "_splices", "_waiting", "source")
+
+    def __init__(self, source: str, outer: "Draft | None" = None) -> None:
         self.source = source
-        self._root: Draft = root or self
+        self._outermost = outer is None
+        self._waiting: _Waiting = outer._waiting if outer else _Waiting()
         self._splices: list[Edit] = []
         self._followers: list[tuple[int, int, Edit]] = []
-        # The rest is kept at the root alone, for every draft within it.
-        self._places: list[tuple[Draft, Place]] = []
-        self._texts: list[str] = []
-        self._fields: dict[int, str] = {}
-        self._tables: list[Sequence[Cell]] = []
-        self._within: list[tuple[Draft, Piece, Draft]] = []
-        self._shown: list[int | str] = []
+        self._repeats: dict[str, list[int]] = {}
 
     def read(self, piece: Piece) -> str:
-        return piece.coding.decode(self.source[piece.start : piece.end])
+        start, end, coding = piece
+        return coding.decode(self.source[start:end])
 
     def add(self, place: Place, field: str | None = None) -> int:
         """Have `place` checked, under the name `field`. Return its number."""
-        root = self._root
-        number = len(root._places)
-        root._places.append((self, place))
-        root._texts.append("".join([p if isinstance(p, str) else self.read(p) for p in place]))
+        if len(place) == 1 and not isinstance(place[0], str):
+            text = self.read(place[0])
+        else:
+            text = "".join([it if isinstance(it, str) else self.read(it) for it in place])
+        waiting = self._waiting
+        number = len(waiting.texts)
+        waiting.drafts.append(self)
+        waiting.places.append(place)
+        waiting.texts.append(text)
         if field:
-            root._fields[number] = field
+            waiting.fields[number] = field
         return number
+
+    def is_new(self, start: int, end: int) -> bool:
+        """Say whether a stretch is met for the first time, and has to be read.
+
+        If not, it gets the changes that the first one gets. Keys and tags repeat in every row.
+        """
+        starts = self._repeats.setdefault(self.source[start:end], [])
+        starts.append(start)
+        return len(starts) == 1
 
     def add_apart(self, place: Place) -> None:
         """Check a place once more with its pieces apart, if joining them may have run two values
@@ -81,14 +112,14 @@ class Draft:
         if any(map(str.isalnum, junctions)):
             self.add([item for piece in pieces for item in (piece, "\n")])
 
-    def add_table(self, cells: Sequence[Cell]) -> None:
-        """Say that places already added form a table, row after row."""
-        self._root._tables.append(cells)
+    def add_table(self, cells: Sequence[Cell], headings: Headings | None = None) -> None:
+        """Say that places already added form a table, or go on with that of `headings`."""
+        self._waiting.tables.append((cells, headings))
 
     def within(self, piece: Piece) -> "Draft":
         """Return a draft of the piece's decoded text, for a language held inside another."""
-        inner = Draft(self.read(piece), self._root)
-        self._root._within.append((self, piece, inner))
+        inner = Draft(self.read(piece), self)
+        self._waiting.within.append((self, piece, inner))
         return inner
 
     def splice(self, start: int, end: int, raw: str) -> None:
@@ -101,28 +132,37 @@ class Draft:
 
     def show(self, *items: int | str) -> None:
         """Put places, by number, and the layout between them into the transcript."""
-        self._root._shown += items
+        self._waiting.shown += items
+
+    @property
+    def crowded(self) -> bool:
+        """Whether so many places wait that the reader should `relieve` it when it can."""
+        return self._outermost and len(self._waiting.texts) > _MOST_WAITING
+
+    def relieve(self, walk: Walk) -> None:
+        """Have the places so far edited. Their numbers, and the drafts within, are then void."""
+        waiting, self._waiting = self._waiting, _Waiting()
+        texts, editor = waiting.texts, walk.editor
+        for cells, headings in waiting.tables:
+            waiting.fields |= headed(cells, texts, headings or editor.headings())
+        changes = editor.edits(texts, waiting.fields) if texts else {}
+        if walk.transcript is not None:
+            for it in waiting.shown:
+                walk.show(it if isinstance(it, str) else edited(texts[it], changes.get(it, ())))
+        for number, edits in sorted(changes.items()):
+            draft, place = waiting.drafts[number], waiting.places[number]
+            if len(place) == 1 and not isinstance(place[0], str):
+                draft._store(place[0], texts[number], edits)
+            else:
+                draft._take(place, edits)
+        for outer, piece, inner in reversed(waiting.within):
+            if inner._splices:
+                outer._take([piece], inner._settled())
 
     def rewrite(self, walk: Walk) -> str:
         """Have every place edited, and return the source with the edits in it."""
-        for cells in self._tables:
-            self._fields |= headed(cells, self._texts, walk)
-        changes = walk.editor.edits(self._texts, self._fields) if self._texts else {}
-        if walk.transcript is not None:
-            walk.show("".join(self._transcript(changes)))
-        for number, edits in sorted(changes.items()):
-            draft, place = self._places[number]
-            draft._take(place, edits)
-        for outer, piece, inner in reversed(self._within):
-            if inner._splices:
-                outer._take([piece], inner._settled())
+        self.relieve(walk)
         return edited(self.source, self._settled()) if self._splices else self.source
-
-    def _transcript(self, changes: Mapping[int, Sequence[Edit]]) -> Iterator[str]:
-        for item in self._shown:
-            yield (
-                item if isinstance(item, str) else edited(self._texts[item], changes.get(item, ()))
-            )
 
     def _take(self, place: Place, edits: Sequence[Edit]) -> None:
         """Put each replacement where its value began, and cut the rest from the later pieces."""
@@ -147,22 +187,36 @@ class Draft:
             offset = end
 
     def _store(self, piece: Piece, text: str, edits: Sequence[Edit]) -> None:
-        write = piece.coding.write
-        if piece.coding.whole:
-            self.splice(piece.start, piece.end, write(edited(text, edits)))
-            return
-        stored = _stored_offsets(self.source, piece)
-        for start, end, replacement in edits:
-            self.splice(stored(start), stored(end), write(replacement))
+        first, last, coding = piece
+        if coding.whole:
+            self.splice(first, last, coding.write(edited(text, edits)))
+        elif len(text) == last - first or edits[0][1] - edits[0][0] == len(text):
+            # With no escape, or with an edit of the whole, offsets need no mapping.
+            for start, end, new in edits:
+                self.splice(first + start, last - len(text) + end, coding.write(new))
+        else:
+            stored = _stored_offsets(self.source, piece)
+            for start, end, new in edits:
+                self.splice(stored(start), stored(end), coding.write(new))
 
     def _settled(self) -> list[Edit]:
-        starts = sorted(splice[0] for splice in self._splices)
-        followers = [
-            splice
-            for start, end, splice in self._followers
-            if bisect_left(starts, start) < bisect_left(starts, end)
+        splices = sorted(self._splices)
+        splices += [
+            Edit(start + at - first, end + at - first, raw)
+            for stretch, (first, *others) in self._repeats.items()
+            for start, end, raw in _starting_in(splices, first, first + len(stretch))
+            for at in others
         ]
-        return list(_disjoint([*self._splices, *followers]))
+        splices.sort()
+        splices += [
+            it for start, end, it in self._followers if any(_starting_in(splices, start, end))
+        ]
+        return list(_disjoint(splices))
+
+
+def _starting_in(splices: list[Edit], start: int, end: int) -> Iterator[Edit]:
+    first, last = bisect_left(splices, (start,)), bisect_left(splices, (end,))
+    return map(splices.__getitem__, range(first, last))
 
 
 def _stored_offsets(source: str, piece: Piece) -> Callable[[int], int]:

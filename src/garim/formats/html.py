@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO
 
+from garim.columns.suggest import suggest_kind
 from garim.formats.codings import COMMENT, SCRIPT, XML_ATTRIBUTE, XML_TEXT, Coding
-from garim.formats.draft import Draft, Piece
+from garim.formats.draft import Draft, Piece, Place
 from garim.formats.json_text import is_json, read_json
 from garim.formats.links import around_inline_files, read_link, read_value
 from garim.formats.markup import tags
@@ -22,9 +23,6 @@ TAG = (
     r"""(?P<attributes>(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+)(?:>|\Z)"""
 )
 _MARKUP = re.compile(rf"{TAG}|<!--(?P<comment>.*?)(?:-->|\Z)|<[!?](?P<other>[^>]*+)>?", re.DOTALL)
-_LAYOUT_ONLY = re.compile(
-    r'</?[A-Za-z]{1,10}\d?(?: (?:class|v?align|width|height)="[a-z -]{0,40}\d{0,4}%?")*+ ?/?>'
-)
 _ATTRIBUTE = re.compile(r"""([^\s=/"']++)(?:\s*=\s*(?:"([^"]*+)"|'([^']*+)'|(\S++)))?""")
 _STORED_NUMBER = re.compile(r' (?:sdval|x:num)="[^"]*"')
 _HOLDS_HANGUL = re.compile(r"[가-힣]|charset=[\"']?utf-8", re.IGNORECASE)
@@ -38,6 +36,8 @@ INLINE = tags(
 )
 _GRID = {"table": "table", "tr": "row", "td": "cell", "th": "cell"}
 _LINKS = tags("href src srcset action formaction poster background cite data ping xlink:href")
+_LABELLED = tags("dd textarea")
+_TYPED_IN = tags("text tel email number date password")
 _GEOMETRY = tags("d points viewbox transform coords integrity")
 _NAMELESS = tags("name id class for type rel face lang target role media charset http-equiv")
 
@@ -49,52 +49,90 @@ def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:
 def _rewrite(blocks: Iterator[str], walk: Walk) -> Iterator[str]:
     text = joined(blocks, walk)
     draft = Draft(text)
-    _read(draft, walk)
+    _Page(draft, walk).read()
     new = draft.rewrite(walk)
     # A page in ASCII may declare any encoding, or none, so it has to stay in ASCII.
     narrow = text.isascii() and not re.search(r"charset=[\"']?utf-8", text, re.IGNORECASE)
     yield new.encode("ascii", "xmlcharrefreplace").decode() if narrow else new
 
 
-def _read(draft: Draft, walk: Walk) -> None:
-    source = draft.source
-    tables = Tables(draft, shown=True)
-    line: list[Piece | str] = []
-    narrow = not _HOLDS_HANGUL.search(source)
+class _Page:
+    """Adds the places of a draft whose source is HTML."""
 
-    def end_line() -> None:
-        if any(isinstance(it, Piece) and source[it.start : it.end].strip() for it in line):
-            tables.add(line.copy())
-            draft.add_apart(line)
-        line.clear()
+    def __init__(self, draft: Draft, walk: Walk) -> None:
+        self._draft = draft
+        self._walk = walk
+        self._tables = Tables(draft, walk, shown=True)
+        self._line: list[Piece | str] = []
+        self._above: Place = ()
+        """The last line, which may be the label of a form's control or of a definition."""
+        self._attributes: dict[str, dict[str, str]] = {}
 
-    at = 0
-    while found := _MARKUP.search(source, at):
-        if at < found.start():
-            line.append(Piece(at, found.start(), XML_TEXT))
-        at = found.end()
-        if not found["tag"]:
-            draft.add([Piece(*found.span(found.lastgroup or 0), COMMENT)])
-            continue
-        tag = found["tag"].lower()
-        attributes = {} if _LAYOUT_ONLY.fullmatch(found[0]) else read_attributes(draft, found, walk)
+    def read(self) -> None:
+        draft, source = self._draft, self._draft.source
+        narrow = not _HOLDS_HANGUL.search(source)
+        at = 0
+        while found := _MARKUP.search(source, at):
+            if at < found.start():
+                self._line.append(Piece(at, found.start(), XML_TEXT))
+            at = found.end()
+            if not found["tag"]:
+                draft.add([Piece(*found.span(found.lastgroup or 0), COMMENT)])
+                continue
+            tag = found["tag"].lower()
+            self._tag(tag, found)
+            if tag in ("script", "style") and not found["closing"]:
+                closing = re.compile(f"</{tag}", re.IGNORECASE).search(source, at)
+                end = closing.start() if closing else len(source)
+                _read_code(draft, at, end, self._walk, narrow)
+                at = end
+        self._line.append(Piece(at, len(source), XML_TEXT))
+        self._end_line()
+        self._tables.finish()
+
+    def _tag(self, tag: str, found: re.Match[str]) -> None:
+        draft, tables = self._draft, self._tables
         if tag == "br":
-            line.append("\n")
-        elif line and tag not in INLINE:
-            end_line()
-        if tag in _GRID:
-            (tables.close if found["closing"] else tables.open)(_GRID[tag])
-            if _GRID[tag] == "cell" and not found["closing"]:
+            self._line.append("\n")
+        elif self._line and tag not in INLINE:
+            self._end_line()
+        if tag == "input":
+            read_attributes(draft, found, self._walk, self._label())
+            return
+        if draft.is_new(*found.span()):
+            self._attributes[found[0]] = read_attributes(draft, found, self._walk)
+        if found["closing"]:
+            if tag in _GRID:
+                tables.close(_GRID[tag])
+            elif tag in _LABELLED:
+                tables.field = None
+            return
+        attributes = self._attributes[found[0]]
+        if tag in _LABELLED:
+            tables.field = _telling(attributes.get("name"), self._label())
+        elif tag in _GRID:
+            tables.open(_GRID[tag])
+            if _GRID[tag] == "cell" and attributes:
                 tables.span(attributes.get("colspan"), attributes.get("rowspan"))
                 _drop_number_with_text(draft, found)
-        elif tag in ("script", "style") and not found["closing"]:
-            closing = re.compile(f"</{tag}", re.IGNORECASE).search(source, at)
-            end = closing.start() if closing else len(source)
-            _read_code(draft, at, end, walk, narrow)
-            at = end
-    line.append(Piece(at, len(source), XML_TEXT))
-    end_line()
-    tables.finish()
+
+    def _end_line(self) -> None:
+        line, self._line = self._line, []
+        source = self._draft.source
+        if any(isinstance(it, Piece) and source[it.start : it.end].strip() for it in line):
+            self._tables.add(line)
+            self._draft.add_apart(line)
+            self._above, self._tables.field = line, None
+
+    def _label(self) -> str:
+        """Return the text just before a control. It names that one alone."""
+        line, self._above = self._above, ()
+        return "".join(it if isinstance(it, str) else self._draft.read(it) for it in line)
+
+
+def _telling(*names: str | None) -> str | None:
+    """Return the first of a control's names that says what kind of value it holds."""
+    return next((it for it in names if it and len(it) < 100 and suggest_kind(it)), names[0])
 
 
 def _drop_number_with_text(draft: Draft, cell: re.Match[str]) -> None:
@@ -119,8 +157,10 @@ def _read_code(draft: Draft, start: int, end: int, walk: Walk, narrow: bool = Fa
         draft.add([Piece(*stretch, coding)], FETCHED)
 
 
-def read_attributes(draft: Draft, tag: re.Match[str], walk: Walk) -> dict[str, str]:
-    """Add the places in a match of `TAG`, and return its attributes."""
+def read_attributes(
+    draft: Draft, tag: re.Match[str], walk: Walk, label: str = ""
+) -> dict[str, str]:
+    """Add the places in a match of `TAG`, and return its attributes. `label` is an input's."""
     pieces = []
     for found in _ATTRIBUTE.finditer(draft.source, *tag.span("attributes")):
         if found.lastindex == 1 or not re.fullmatch(r"[A-Za-z:_-]+\d?", found[1]):
@@ -135,12 +175,14 @@ def read_attributes(draft: Draft, tag: re.Match[str], walk: Walk) -> dict[str, s
         if name in _LINKS:
             read_link(draft, piece, walk, fetched=tag["tag"].lower() != "a" or name != "href")
         elif name == "srcdoc":
-            _read(draft.within(piece), walk)
+            _Page(draft.within(piece), walk).read()
         elif name.startswith("on") or name == "style":
             inner = draft.within(piece)
             _read_code(inner, 0, len(inner.source), walk)
         elif name in ("value", "content"):
-            field = FETCHED if "http-equiv" in values else values.get("name")
+            typed = values.get("type", "text").lower() in _TYPED_IN
+            field = _telling(values.get("name"), values.get("id"), label * typed)
+            field = FETCHED if "http-equiv" in values else field
             read_value(draft, piece, walk, AUTHOR if field == "author" else field)
         elif name not in _GEOMETRY:
             read_value(

@@ -11,12 +11,15 @@ from garim.columns.suggest import kind_in_parts
 from garim.formats.codings import JSON_STRING, Coding
 from garim.formats.draft import Cell, Draft, Piece
 from garim.formats.links import read_value
+from garim.formats.markup import tags
 from garim.formats.text import batches, joined, rewrite_text
 from garim.formats.walk import INCIDENTAL, Walk
 
-_TOKEN = re.compile(
-    r'"(?P<string>[^"\\]*+(?:\\.[^"\\]*+)*+)"(?P<key>\s*:)?|(?P<number>-?\d[\d.eE+-]*)|[\[\]{}]'
-    r"|true|false|null"
+_STRING = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
+_VALUE = re.compile(
+    rf'[\s,]*+(?:"(?P<key>{_STRING})"\s*+:\s*+)?'
+    rf'(?:"(?P<string>{_STRING})"|(?P<number>-?\d[\d.eE+-]*+)|(?P<open>[\[{{])|(?P<close>[\]}}])'
+    r"|(?P<constant>true|false|null|NaN|-?Infinity)|\Z)"
 )
 _NUMBER = Coding(lambda text: f'"{JSON_STRING.write(text)}"', whole=True)
 _SHORTEST_NUMBER = 6
@@ -25,6 +28,11 @@ _COLUMNS = re.compile(
     r"(?i)(?:col(?:umn)?|field|head(?:er|ing)?)(?:s|_?names)?|keys|schema|컬럼|열|헤더"
 )
 _COLUMN_NAME = frozenset({"name", "title", "label", "field", "text"})
+_LABELS = frozenset({"key", "name", "label", "field", "title", "항목"})
+"""Keys whose value names the `value` beside it."""
+_VALUES = frozenset({"value", "val", "값"})
+_FACETS = _VALUES | tags("text #text first middle last given family full number home work ko en")
+"""Keys that say no more than the key of their object: `{"name": {"first": ...}}`."""
 _SPACE = re.compile(r"\s*")
 _ESCAPED = "garim.json"
 
@@ -82,7 +90,10 @@ class _Level:
         self.array = array
         self.name = field
         """The key that it stands under."""
+        self.key = ""
+        self.label: str | None = None
         self.field = field if array else None
+        """What names the present value."""
         self.length = 0
         self.lists_columns = array and bool(field and _COLUMNS.fullmatch(field))
         self.cells: list[Cell] = []
@@ -91,6 +102,20 @@ class _Level:
         self.has_parts = False
         self.headings: list[Cell] = []
         self.tables: list[_Level] = []
+
+    def enter(self, key: str) -> None:
+        self.key = key
+        if self.label and key in _VALUES:
+            self.field = self.label
+        # pandas writes a column as an object whose keys are row numbers.
+        elif self.name and (key in _FACETS or key.isdecimal()):
+            self.field = self.name
+        else:
+            self.field = key
+
+    @property
+    def holds_places(self) -> bool:
+        return bool(self.cells or self.short or self.headings or self.tables)
 
     def close(self, outer: "_Level", draft: Draft) -> None:
         """A table waits for the end of its object, since its headings may come after it."""
@@ -113,40 +138,42 @@ class _Level:
 def read_json(draft: Draft, walk: Walk) -> None:
     """Add the places of a draft whose source is valid JSON."""
     levels = [_Level(False, None)]
-    for token in _TOKEN.finditer(draft.source):
-        level = levels[-1]
-        if token["key"]:
-            key = Piece(*token.span("string"), JSON_STRING)
-            draft.add([key], INCIDENTAL)
-            name = draft.read(key)
-            # pandas writes a column as an object whose keys are row numbers.
-            level.field = level.name if name.isdecimal() else name
-            continue
-        if token[0] in ("]", "}"):
-            levels.pop().close(levels[-1], draft)
+    level = levels[0]
+    for token in _VALUE.finditer(draft.source):
+        kind = token.lastgroup
+        if (key := token["key"]) is not None:
+            if draft.is_new(*token.span("key")):
+                draft.add([Piece(*token.span("key"), JSON_STRING)], INCIDENTAL)
+            level.enter(JSON_STRING.decode(key) if "\\" in key else key)
+        if kind == "close":
+            levels.pop().close(level := levels[-1], draft)
+            if draft.crowded and not any(it.holds_places for it in levels):
+                draft.relieve(walk)
             continue
         level.length += 1
-        if token[0] in ("[", "{"):
-            levels.append(_Level(token[0] == "[", level.field))
+        if kind == "open":
+            levels.append(level := _Level(token[kind] == "[", level.field))
             continue
         in_row = level.array and levels[-2].array
-        if text := token["string"]:
-            piece = Piece(*token.span("string"), JSON_STRING)
+        place = None
+        if kind == "string" and (text := token[kind]):
+            piece = Piece(*token.span(kind), JSON_STRING)
+            if level.key in _LABELS:
+                level.label = draft.read(piece)
             if text[0] in "{[ \\" and is_json(draft.read(piece)):
                 read_json(draft.within(piece), walk)
-                continue
-            if ":" in text:
-                read_value(draft, piece, walk, level.field)
-                continue
-        elif number := token["number"]:
-            piece = Piece(*token.span(), _NUMBER)
-            if len(number) < _SHORTEST_NUMBER and not kind_in_parts(level.field or ""):
-                if in_row:
-                    levels[-2].short.append((levels[-2].length, level.length, piece))
-                continue
-        else:
+            elif ":" in text:
+                place = read_value(draft, piece, walk, level.field)
+            else:
+                place = draft.add([piece], level.field)
+        elif kind == "number":
+            piece = Piece(*token.span(kind), _NUMBER)
+            if len(token[kind]) >= _SHORTEST_NUMBER or kind_in_parts(level.field or ""):
+                place = draft.add([piece], level.field)
+            elif in_row:
+                levels[-2].short.append((levels[-2].length, level.length, piece))
+        if place is None:
             continue
-        place = draft.add([piece], level.field)
         if in_row:
             table = levels[-2]
             table.cells.append(Cell(table.length, level.length, place))
@@ -162,6 +189,6 @@ def _naming_a_column(levels: list[_Level]) -> _Level | None:
     """Return the list of columns in which the present value is a name, alone or in an object."""
     if levels[-1].lists_columns:
         return levels[-1]
-    if len(levels) > 1 and levels[-2].lists_columns and levels[-1].field in _COLUMN_NAME:
+    if len(levels) > 1 and levels[-2].lists_columns and levels[-1].key in _COLUMN_NAME:
         return levels[-2]
     return None

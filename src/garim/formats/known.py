@@ -9,6 +9,11 @@ if TYPE_CHECKING:
     from garim.formats.walk import Walk
 
 HEAD_BYTES = 1024
+DOCUMENTS = frozenset(
+    {".docx", ".docm", ".xlsx", ".xlsm", ".pptx", ".pptm", ".hwpx", ".hwp"}
+    | {".odt", ".ods", ".odp", ".pdf"}
+)
+"""Extensions that promise a signature."""
 
 
 @dataclass(frozen=True)
@@ -16,12 +21,13 @@ class Format:
     """`module` has `rewrite(source, target, walk)`, and loads when first needed.
 
     A format with a `signature` is known by its first bytes, whatever the file is called. One
-    without is text, and is known by its extension.
+    without is text, and is known by its extension, or by its `opening` under an Office name.
     """
 
     module: str
     extensions: str = ""
     signature: bytes | None = None
+    opening: bytes | None = None
 
     @property
     def textual(self) -> bool:
@@ -50,7 +56,7 @@ PICTURE_SIGNATURES = {
 
 PLAIN = Format(
     "plain",
-    "txt text log out rst adoc tex srt vtt yaml yml toml ini cfg conf env properties sql diff "
+    "txt text dat log out rst adoc tex srt vtt yaml yml toml ini cfg conf env properties sql diff "
     "patch py js ts jsx tsx java kt c h cpp cs go rs rb php sh bat ps1 r css",
 )
 
@@ -62,16 +68,21 @@ FORMATS = (
     Format("compound", signature=rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"),
     Format("pictures", signature=b"|".join(PICTURE_SIGNATURES.values())),
     Format("pictures", "svg"),
-    Format("delimited", "csv tsv tab psv"),
+    Format("delimited", "csv tsv tab psv", opening=rb"[^<\n]*\t"),
     Format("json_text", "json jsonl ndjson geojson ipynb har"),
-    Format("xml", "xml xsd xsl rss atom kml gpx fodt fods fodp"),
-    Format("html", "html htm xhtml"),
+    Format("xml", "xml xsd xsl rss atom kml gpx fodt fods fodp", opening=rb"\s*<\?xml(?!.*<html)"),
+    Format("html", "html htm xhtml", opening=rb"\s*<"),
     Format("markdown", "md markdown"),
-    Format("mail", "eml mht mhtml"),
+    Format("mail", "eml mht mhtml", opening=rb"MIME-Version:"),
     PLAIN,
 )
 
 _SIGNED = [(re.compile(row.signature, re.DOTALL), row) for row in FORMATS if row.signature]
+_OPENINGS = [
+    (re.compile(rb"(?is)(?:\xef\xbb\xbf|\xff\xfe)?" + row.opening), row)
+    for row in FORMATS
+    if row.opening
+]
 _BY_EXTENSION = {extension: row for row in FORMATS for extension in row.extensions.split()}
 
 
@@ -87,4 +98,7 @@ def identify(name: str, head: bytes) -> Format | None:
         if signature.match(head):
             return row
     extension = split_name(name)[1]
+    if extension.lower() in (".xls", ".doc"):  # Web systems give these names to pages and tables.
+        narrowed = head.replace(b"\0", b"")
+        return next((row for opening, row in _OPENINGS if opening.match(narrowed)), None)
     return _BY_EXTENSION.get(extension.split(".")[1].lower()) if extension else PLAIN

@@ -23,17 +23,18 @@ def read_link(draft: Draft, piece: Piece, walk: Walk, fetched: bool = False) -> 
         inner.add([Piece(start, end, URL)], FETCHED if fetched else INCIDENTAL)
 
 
-def read_value(draft: Draft, piece: Piece, walk: Walk, field: str | None = None) -> None:
-    """Read a piece that stands alone, and may be a link or hold files."""
+def read_value(draft: Draft, piece: Piece, walk: Walk, field: str | None = None) -> int | None:
+    """Read a piece that stands alone. Return its place, unless it is a link or holds files."""
     text = draft.read(piece)
-    if LINK.match(text):
+    if ":" in text and LINK.match(text):
         read_link(draft, piece, walk)
     elif ";base64," in text:
         inner = draft.within(piece)
         for start, end in around_inline_files(inner, 0, len(text), walk):
             inner.add([Piece(start, end)])
     else:
-        draft.add([piece], field)
+        return draft.add([piece], field)
+    return None
 
 
 def around_inline_files(draft: Draft, start: int, end: int, walk: Walk) -> list[tuple[int, int]]:

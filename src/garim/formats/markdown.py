@@ -35,7 +35,7 @@ _CODE = Coding(lambda text: re.sub(r"[\r\n\0]", " ", text).replace("`", "'"))
 _BLOCK = re.compile(
     r"\A---\r?\n(?P<front>(?s:.*?))^(?:---|\.\.\.)\r?$"
     r"|^ {0,3}(?P<fence>`{3,}+|~{3,}+)(?P<code>(?s:.*?))(?:^ {0,3}(?P=fence)|\Z)"
-    r"|(?P<table>^(?=.*\|).*+\n[ \t|:]*+-[ \t|:-]*+\r?(?:\n(?=.*\|).*+)++)",
+    r"|(?P<table>^(?=.*\|).*+\n[ \t|:>]*+-[ \t|:-]*+\r?(?:\n(?=.*\|).*+)++)",
     re.MULTILINE,
 )
 _INLINE = re.compile(
@@ -46,7 +46,8 @@ _INLINE = re.compile(
     rf"|(?=<[^<>@]{{1,2000}}>|<\w+\s[^<>]{{1,2000}}>){TAG}"
     r"|(?P<mark>(?<!\*)\*{1,3}+(?!\*)|~~|(?<![^\W_])_{1,3}+|_{1,3}+(?![^\W_]))"
 )
-_CELL = re.compile(r"(?:\\.|[^|\\])++")
+_ROW = re.compile(r"[ \t>]*+\|?([^\r\n]*+)\r?\n?")
+_CELL = re.compile(r"((?:\\.?|[^|\\])*+)\|?")
 _FRONT_LINE = re.compile(r"(?m)^(?:([\w-]+): *[\"']?)?(.+?)[\"']?\r?$")
 
 
@@ -85,18 +86,16 @@ def _read_prose(draft: Draft, start: int, end: int, walk: Walk) -> None:
 
 
 def _read_table(draft: Draft, start: int, end: int, walk: Walk) -> None:
-    if ";base64," in draft.source[start:end]:
-        _read_prose(draft, start, end, walk)
-        return
     cells = []
-    for row, line in enumerate(re.compile("[^\r\n]+").finditer(draft.source, start, end)):
+    for row, line in enumerate(_ROW.finditer(draft.source, start, end)):
         if row == 1:
             continue
-        edged = line[0].lstrip().startswith("|")
-        for cell in _CELL.finditer(draft.source, *line.span()):
-            column = draft.source.count("|", line.start(), cell.start()) - edged
-            place = draft.add(_pieces(draft, *cell.span(), walk))
-            cells.append(Cell(max(row, 1), column, place))
+        for column, cell in enumerate(_CELL.finditer(draft.source, *line.span(1))):
+            if ";base64," in cell[1]:
+                _read_prose(draft, *cell.span(1), walk)
+            elif cell[1]:
+                place = draft.add(_pieces(draft, *cell.span(1), walk))
+                cells.append(Cell(max(row, 1), column, place))
     draft.add_table(cells)
 
 

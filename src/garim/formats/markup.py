@@ -105,7 +105,7 @@ class Markup:
     def __init__(self, draft: Draft, vocabulary: Vocabulary, walk: Walk, shown: bool) -> None:
         self.draft = draft
         self.walk = walk
-        self.tables = Tables(draft, shown)
+        self.tables = Tables(draft, walk, shown)
         self.elements: list[Element] = []
         self.paragraphs: list[Paragraph | None] = [None]
         self.deleting = self.inserting = False

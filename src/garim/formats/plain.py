@@ -1,4 +1,4 @@
-"""Plain text, streamed."""
+"""Plain text, streamed. It may hold a table, as Excel's "text" formats and pasted cells do."""
 
 import re
 from bisect import bisect_right
@@ -6,12 +6,21 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import IO
 
+from garim.formats.codings import LOGGED
+from garim.formats.draft import Draft, Piece
+from garim.formats.known import split_name
 from garim.formats.text import batches, rewrite_text
 from garim.formats.walk import Walk
-from garim.tokens.edits import edited
 
 _KEY_START, _KEY_END = "-----BEGIN ", "-----END "
 _LONGEST_KEY = 1 << 15
+_NOT_CODE = ("", ".txt", ".text", ".dat")
+_SEPARATOR = re.compile(r"\||;(?! )|,(?! |(?<=\d,)\d{3}\b)")
+"""Besides a tab. The commas of a sentence or of an amount are none."""
+_CELLS = {
+    mark: re.compile(rf'(?:^|(?<=[{mark}]))(?:"([^"]*)"(?=[{mark}\r]|$)|([^{mark}\r]*))')
+    for mark in "\t|;,"
+}
 
 
 def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:
@@ -19,23 +28,66 @@ def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:
 
 
 def _rewrite(blocks: Iterator[str], walk: Walk) -> Iterator[str]:
+    tables = _Tables(walk) if split_name(walk.where)[1].lower() in _NOT_CODE else None
     line = 1
     for text in batches(blocks, walk, _cut):
-        walk.locate = _Lines(text, line).locate
-        yield edited(text, walk.editor.edits([text], {}).get(0, ()))
+        cells = tables.headed(text, line) if tables else []
+        prose: list[Piece | str] = []
+        done = 0
+        for cell, _ in cells:
+            prose += Piece(done, cell.start, LOGGED), " " * (cell.end - cell.start)
+            done = cell.end
+        draft = Draft(text)
+        draft.add([*prose, Piece(done, len(text), LOGGED)])
+        for cell, heading in cells:
+            draft.add([cell], heading)
+        walk.locate = _Lines(text, line, [cell.start for cell, _ in cells]).locate
+        yield draft.rewrite(walk)
         line += text.count("\n")
 
 
+class _Tables:
+    """Follows the lines that have separators, as one table for each kind of separator."""
+
+    def __init__(self, walk: Walk) -> None:
+        self._headings = {mark: walk.editor.headings() for mark in _CELLS}
+
+    def headed(self, text: str, first_line: int) -> list[tuple[Piece, str]]:
+        """Return, in order, the cells that stand under a heading, each with that heading."""
+        found: dict[str, list[tuple[int, int, int, str]]] = {mark: [] for mark in _CELLS}
+        start = 0
+        for row, line in enumerate(text.split("\n"), first_line):
+            if marks := ["\t"] if "\t" in line.strip() else _SEPARATOR.findall(line):
+                mark = max(_CELLS, key=marks.count)
+                found[mark] += [
+                    (row, column, start + cell.start(cell.lastindex or 0), cell[1] or cell[2] or "")
+                    for column, cell in enumerate(_CELLS[mark].finditer(line))
+                ]
+            start += len(line) + 1
+        headed = []
+        for mark, cells in found.items():
+            if cells:
+                rows, columns, starts, texts = zip(*cells, strict=True)
+                for at, heading in self._headings[mark].read(rows, columns, texts).items():
+                    headed.append((Piece(starts[at], starts[at] + len(texts[at]), LOGGED), heading))
+        return sorted(headed, key=lambda it: it[0].start)
+
+
 class _Lines:
-    def __init__(self, text: str, first: int) -> None:
+    """Says where a value is. The first text is the whole, and the others start at `cells`."""
+
+    def __init__(self, text: str, first: int, cells: list[int]) -> None:
         self._text = text
         self._first = first
+        self._cells = cells
 
     @cached_property
     def _starts(self) -> list[int]:
-        return [0, *(found.end() for found in re.finditer("\n", self._text))]
+        text = LOGGED.decode(self._text)
+        return [0, *(found.end() for found in re.finditer("\n", text))]
 
     def locate(self, index: int, offset: int) -> str:
+        offset += self._cells[index - 1] if index else 0
         line = bisect_right(self._starts, offset) - 1
         return f"{self._first + line}:{offset - self._starts[line] + 1}"
 

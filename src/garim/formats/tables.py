@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 
 from garim.formats.draft import Cell, Draft, Place
+from garim.formats.walk import Headings, Walk
 
 
 @dataclass
 class _Table:
+    headings: Headings
     cells: list[Cell] = field(default_factory=list)
     row: int = 0
     column: int = 0
@@ -20,9 +22,10 @@ class _Table:
 class Tables:
     """Takes the paragraphs of a document in order, told where tables, rows and cells are."""
 
-    def __init__(self, draft: Draft, shown: bool) -> None:
+    def __init__(self, draft: Draft, walk: Walk, shown: bool) -> None:
         self._draft = draft
-        self._shown = shown
+        self._walk = walk
+        self._shown = shown and walk.transcript is not None
         self._open: list[_Table] = []
         self.field: str | None = None
         """The heading over every paragraph, where the table around them is read elsewhere."""
@@ -34,16 +37,22 @@ class Tables:
             self._draft.show(*((number, "\n") if places is None else (" " * bool(places), number)))
         if places is not None:
             places.append(number)
+        elif not self._open and self._draft.crowded:
+            self._draft.relieve(self._walk)
 
     def open(self, part: str) -> None:
         if part == "table":
-            self._open.append(_Table())
+            self._open.append(_Table(self._walk.editor.headings()))
         elif self._open:
             table = self._open[-1]
             self.close("cell")
             if part == "row":
                 self.close("row")
                 table.row += 1
+                if len(self._open) == 1 and self._draft.crowded:
+                    self._draft.add_table(table.cells, table.headings)
+                    self._draft.relieve(self._walk)
+                    table.cells = []
             else:
                 if table.column and self._shown:
                     self._draft.show("\t")
@@ -56,7 +65,8 @@ class Tables:
             return
         table = self._open[-1]
         if table.places is not None:
-            table.cells += [Cell(table.row, table.column, place) for place in table.places]
+            for place in table.places:
+                table.cells.append(Cell(table.row, table.column, place))
             table.column += table.span
             table.places, table.span = None, 1
         if part != "cell" and table.column:
@@ -64,7 +74,7 @@ class Tables:
             if self._shown:
                 self._draft.show("\n")
         if part == "table":
-            self._draft.add_table(self._open.pop().cells)
+            self._draft.add_table(table.cells, self._open.pop().headings)
 
     def finish(self) -> None:
         """Close the tables that the document left open."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import IO, Protocol
 
 from garim.errors import FileRefused, GarimError
-from garim.formats.known import HEAD_BYTES, Format, identify
+from garim.formats.known import DOCUMENTS, HEAD_BYTES, Format, identify, split_name
 from garim.tokens.edits import Edit
 
 Fields = Mapping[int, str]
@@ -91,6 +91,9 @@ class Walk:
         self.transcript = transcript
         self.locate: Callable[[int, int], str] | None = None
         """If the format can: where an offset in one of the texts being edited lies."""
+        self.longest_transcript: int | None = None
+        """A file with more characters to show is refused, without reading the rest."""
+        self._shown = 0
         self._path: list[str] = []
         self._depth = 0
         self._unpacked = 0
@@ -110,6 +113,10 @@ class Walk:
                 raise self.past(f"is over {self.limits.file // MEGABYTE} MB", "max_file_mb")
             source.seek(0)
             found = identify(name, source.read(HEAD_BYTES))
+            if found is None and split_name(name)[1].lower() in DOCUMENTS:
+                raise self.refusal(
+                    "is not what its name says: it is damaged, or under DRM and must be decrypted"
+                )
             if found is None:
                 raise self.refusal(
                     "is not in a format that Garim reads; "
@@ -184,6 +191,11 @@ class Walk:
         """Add edited text to the transcript, if one is kept."""
         if self.transcript is not None:
             self.transcript.append(text)
+            self._shown += len(text)
+            if self.longest_transcript and self._shown > self.longest_transcript:
+                raise self.refusal(
+                    f"has over {self.longest_transcript:,} characters of text; split it"
+                )
 
     def refusal(self, reason: str) -> FileRefused:
         return FileRefused(f"{self.editor.label(self.where) or 'the input'} {reason}")

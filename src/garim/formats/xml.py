@@ -6,6 +6,7 @@ from pyexpat import ExpatError, ParserCreate
 from typing import IO
 
 from garim.formats.draft import Draft, Piece
+from garim.formats.json_text import is_json, read_json
 from garim.formats.markup import Attribute, Element, Markup, Vocabulary, tags
 from garim.formats.names import Names
 from garim.formats.text import joined, rewrite_text
@@ -13,7 +14,9 @@ from garim.formats.vocabularies import vocabulary_of
 from garim.formats.walk import Walk
 
 _INLINE = tags("b i u s t r em strong span sub sup font run mark bold italic")
-_GENERIC = tags("field column col item entry property attribute param cell string")
+_GENERIC = tags(
+    "field column col item entry property attribute param cell string parameter attr data"
+)
 _NAMING = ("name", "key", "id")
 
 
@@ -107,16 +110,24 @@ class _DataMarkup(Markup):
             self._pieces, self._holder = [piece], element
 
     def _flush(self) -> None:
-        if self._holder and len(self._pieces) == 1:
+        if self._holder and len(self._pieces) == 1 and is_json(self.draft.read(self._pieces[0])):
+            read_json(self.draft.within(self._pieces[0]), self.walk)
+        elif self._holder and len(self._pieces) == 1:
             self.value(self._pieces[0], self._name(self._holder))
         elif self._holder:
             self.draft.add(self._pieces, self._name(self._holder))
             self.draft.add_apart(self._pieces)
+        if self.draft.crowded:
+            self.draft.relieve(self.walk)
 
     def _name(self, element: Element) -> str:
         """`<field name="성명">` is named by its attribute."""
         names = (element.get(name, self.draft.source) for name in _NAMING)
-        return next(filter(None, names), element.name) if element.name in _GENERIC else element.name
+        return (
+            next(filter(None, names), element.name)
+            if element.name.lower() in _GENERIC
+            else element.name
+        )
 
     def _blank(self, piece: Piece) -> bool:
         return not self.draft.source[piece.start : piece.end].strip()

@@ -1,38 +1,47 @@
 """The values that a conversation's vault holds, as detectors."""
 
+import math
 import threading
-from dataclasses import dataclass, field
 
 from garim.detect.lexicon import Lexicon
 from garim.store.scope import Scope
 
+Values = dict[str, list[str]]
+"""By kind."""
+
 _SMALL = 24
 
 
-@dataclass
-class _Tiers:
-    """Lexicons over the first `read` runs, large to small, so that a new value is cheap to add."""
+class Lexicons:
+    """A few lexicons, large to small, so that a new value is cheap to add.
 
-    read: int = 0
-    tiers: list[tuple[dict[str, list[str]], Lexicon]] = field(default_factory=list)
+    Past `most` values, the oldest are forgotten, a lexicon at a time.
+    """
 
-    def add(self, values: dict[str, list[str]]) -> None:
-        while self.tiers and _size(self.tiers[-1][0]) < max(_SMALL, 2 * _size(values)):
-            older = self.tiers.pop()[0]
+    def __init__(self, most: float = math.inf) -> None:
+        self.detectors: list[Lexicon] = []
+        self._values: list[Values] = []
+        self._most = most
+
+    def add(self, values: Values) -> list[Values]:
+        """Take in more values, and return those that were forgotten to make room."""
+        while self._values and _size(self._values[-1]) < min(
+            max(_SMALL, 2 * _size(values)), self._most / 4
+        ):
+            older = self._values.pop()
+            self.detectors.pop()
             values = {k: older.get(k, []) + values.get(k, []) for k in older | values}
-        self.tiers.append((values, Lexicon(values)))
+        self._values.append(values)
+        self.detectors.append(Lexicon(values))
+        forgotten = []
+        while len(self._values) > 1 and sum(map(_size, self._values)) > self._most:
+            forgotten.append(self._values.pop(0))
+            self.detectors.pop(0)
+        return forgotten
 
 
-def _size(values: dict[str, list[str]]) -> int:
+def _size(values: Values) -> int:
     return sum(map(len, values.values()))
-
-
-def _telling(values: dict[str, list[str]]) -> dict[str, list[str]]:
-    """Leave out the parts of a number split over cells, which are amounts or years elsewhere."""
-    return values | {
-        kind: [value for value in values[kind] if len(value) > 4 or not value.isdecimal()]
-        for kind in values.keys() & {"phone", "card", "account", "ssn"}
-    }
 
 
 class KnownValues:
@@ -41,7 +50,8 @@ class KnownValues:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self._lock = threading.Lock()
-        self._by_kinds: dict[frozenset[str], _Tiers] = {}
+        self._by_kinds: dict[frozenset[str], tuple[int, Lexicons]] = {}
+        """How many of the scope's runs have been read for these kinds, and what they held."""
         self._earlier: KnownValues | None = None
         self._inherited = 0
 
@@ -56,10 +66,10 @@ class KnownValues:
         """Return detectors for the values of `kinds` issued so far, by any process."""
         self.scope.refresh()
         with self._lock:
-            known = self._by_kinds.setdefault(kinds, _Tiers(self._inherited))
-            runs = self.scope.runs[known.read :]
+            read, known = self._by_kinds.get(kinds) or (self._inherited, Lexicons())
+            runs = self.scope.runs[read:]
             if wanted := [run for run in runs if run.kind in kinds]:
-                known.add(_telling(self.scope.values(wanted)))
-            known.read += len(runs)
-            own = [lexicon for _, lexicon in known.tiers]
+                known.add(self.scope.values(wanted))
+            self._by_kinds[kinds] = read + len(runs), known
+            own = list(known.detectors)
         return self._earlier.lexicons(kinds) + own if self._earlier else own

@@ -5,6 +5,7 @@ import stat
 import pytest
 
 from garim import FileRefused, StoreError
+from garim.formats import text as streaming
 from garim.gate.entrance import Entrance
 from garim.gate.exit import Exit
 from garim.gate.files import Stream, file_text, rewrite_file
@@ -157,3 +158,13 @@ def test_a_file_held_as_bytes_goes_through_the_callers_own_passage(session):
 def test_a_file_cannot_name_a_token_that_was_issued(session):
     session.mask(PHONE)
     assert session.files.text(Stream(io.BytesIO(TOKEN.encode()))).text == "[원문-1]"
+
+
+def test_a_text_past_its_limit_is_refused_before_the_rest_is_masked(desk, monkeypatch):
+    monkeypatch.setattr(streaming, "BATCH_CHARS", 50)
+    monkeypatch.setattr(streaming, "_BLOCK_BYTES", 50)
+    entrance = Entrance(desk.session.caller, "file")
+    lines = "".join(f"010-4821-{number:04}\n" for number in range(1000))
+    with pytest.raises(FileRefused, match="over 100 characters"):
+        file_text(entrance, "a.txt", lines.encode(), limit=100)
+    assert entrance.masked["phone"] < 20

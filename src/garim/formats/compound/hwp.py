@@ -130,7 +130,7 @@ def _read_records(file: Compound, data: bytes, shown: bool) -> None:
             others += _counted_strings(body)
     fields: dict[int, str] = {}
     for table in tables:
-        fields |= headed(table.cells, texts, file.walk)
+        fields |= headed(table.cells, texts, file.walk.editor.headings())
     file.check(texts, fields, ends if shown else ())
     file.check_incidental(others)
 

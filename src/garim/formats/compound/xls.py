@@ -43,7 +43,7 @@ def read(file: Compound) -> None:
                 )
                 ends.append("\t")
             ends[-1] = "\n"
-        file.check(texts, headed(cells, texts, walk), ends)
+        file.check(texts, headed(cells, texts, walk.editor.headings()), ends)
 
 
 def _read_records(file: Compound) -> None:

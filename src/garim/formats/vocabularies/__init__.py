@@ -8,9 +8,11 @@ from garim.formats.vocabularies.hangul import HANGUL
 from garim.formats.vocabularies.office import OFFICE
 from garim.formats.vocabularies.opendocument import opendocument
 from garim.formats.vocabularies.spreadsheet import spreadsheet
+from garim.formats.vocabularies.spreadsheet_2003 import SPREADSHEET_2003
 
 _ROOT = re.compile(r"<[^?!][^>]*>")
 _FAMILIES = (
+    (r"microsoft-com:office:spreadsheet", lambda names: SPREADSHEET_2003),
     (r"hancom\.co\.kr/", lambda names: HANGUL),
     (r"urn:oasis:names:tc:opendocument:|docs\.oasis-open\.org/ns/office", opendocument),
     (r"/wordprocessingml/|/presentationml/|/office/word/", lambda names: OFFICE),

@@ -4,10 +4,9 @@ import re
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import compress, count
 
-from garim.detect.lexicon import Lexicon
 from garim.detect.scanner import Scanner
 from garim.detect.span import Span
 from garim.formats.walk import FETCHED, Fields
@@ -19,7 +18,8 @@ from garim.tokens.edits import Edit, Restored
 from garim.tokens.links import LinkTracker
 from garim.tokens.syntax import Token
 
-_MOBILE_WITHOUT_ZERO = re.compile(r"10\d{8}")
+_MOBILE_WITHOUT_ZERO = re.compile(r"10\d{8}(?:\.0)?")
+"""As a spreadsheet or a data frame leaves a mobile number that it took for an amount."""
 
 
 class PassageEditor(Reader):
@@ -38,7 +38,9 @@ class PassageEditor(Reader):
         for kind, values in self.positioned(texts, fields).items():
             cells = list(values.values())
             if kind == "phone":
-                cells = ["0" + it if _MOBILE_WITHOUT_ZERO.fullmatch(it) else it for it in cells]
+                cells = [
+                    "0" + it[:10] if _MOBILE_WITHOUT_ZERO.fullmatch(it) else it for it in cells
+                ]
             for (index, old), new in zip(
                 values.items(), self._passage.cells(kind, cells), strict=True
             ):
@@ -51,7 +53,7 @@ class PassageEditor(Reader):
             changes |= self._edit(free, apart, partial(_outside_links, passage))
         else:
             apart = machine_written(texts, fields)
-            changes |= self._edit(free, apart, partial(passage.net_edits, passage.kinds))
+            changes |= self._edit(free, apart, partial(passage.edits, guess_names=False))
         for index in apart:
             free[index] = ""
         return changes | self._edit(free, list(compress(count(), free)), passage.edits)
@@ -92,11 +94,7 @@ class PassageEditor(Reader):
     def _scanner(self, guess_names: bool) -> Scanner:
         if isinstance(self._passage, Exit):
             return self._passage.scanner
-        return super()._scanner(guess_names).with_detectors(*self._known)
-
-    @cached_property
-    def _known(self) -> Sequence[Lexicon]:
-        return self._caller.known.lexicons(self._kinds)
+        return self._passage.finder(self._kinds, guess_names)
 
     def _edit(
         self,

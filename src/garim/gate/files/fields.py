@@ -6,11 +6,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from garim.columns.suggest import kind_in_parts, suggest_kind
+from garim.columns.suggest.words import KNOWN, words_of
 from garim.formats.walk import AUTHOR
 
-PHONE_PART = "전화2"
-"""The field of a cell that its neighbours show to be a part of a phone number."""
-
+_PART_OF = "\0part of "
 _LONGEST_HEADING = 40
 
 _PLACEHOLDERS = (
@@ -31,7 +30,11 @@ def _digits(least: int) -> str:
     return rf"{_NO_AMOUNT}(?=(?:\D*+\d){{{least}}}).{{1,80}}"
 
 
-_PERSON = rf"{_FILLED}(?=[^\W\d_]|[(㈜])[^\s@:※]{{1,40}}+(?:\s{{1,4}}[^\s@:]{{1,40}}+){{0,4}}"
+_TWO_LETTERS = r"(?=.{0,8}[^\W\d_]{2})"
+_PERSON = (
+    rf"{_FILLED}(?=[^\W\d_]|[(㈜]|(?:\d|\*(?! )){_TWO_LETTERS})"
+    r"[^\s@※]{1,40}+(?:\s{1,4}[^\s@]{1,40}+){0,4}"
+)
 _SHAPES = {
     "person": _PERSON,
     "address": rf"{_FILLED}(?![※*]|\w+://|\S+@\S+$)(?=\W*+\w).{{1,300}}",
@@ -44,7 +47,7 @@ _SHAPES = {
 }
 _OTHER = _NO_DATE + _digits(5)
 # Everything has a `name`, so under that word alone a value must be written as people's are.
-_ANY_NAME = rf"(?![\x00-\x40a-z]\S*$)(?!.*[\d_/]){_PERSON}"
+_ANY_NAME = re.compile(rf"(?![\x00-\x40a-z]\S*$)(?!.*[\d_/:]){_PERSON}", re.DOTALL)
 _PART = r"(?!0$)\d{1,4}"
 _WORDY = frozenset({"person", "address", "secret"})
 
@@ -65,17 +68,28 @@ class Known(NamedTuple):
 def _known_by(field: str) -> Known | None:
     if field == AUTHOR:
         return Known("person", re.compile(rf"(?!(?i:{_PROGRAMS})$){_PERSON}").fullmatch)
-    if whole := kind_in_parts(field):
+    if whole := field.partition(_PART_OF)[2] or kind_in_parts(field):
         return Known(whole, re.compile(f"{_PART}|{_SHAPES.get(whole, _OTHER)}", re.S).fullmatch)
     kind = suggest_kind(field) if field.isprintable() or "\n" in field else None
     if kind is None:
         return None
-    shape = _ANY_NAME if field.lower() == "name" else _SHAPES.get(kind, _OTHER)
-    return Known(kind, re.compile(shape, re.DOTALL).fullmatch)
+    if field.lower() == "name":
+        return Known(kind, lambda text: _ANY_NAME.fullmatch(text) and not is_label(text))
+    return Known(kind, re.compile(_SHAPES.get(kind, _OTHER), re.DOTALL).fullmatch)
 
 
 def known_by(field: str) -> Known | None:
     return _known_by(field.strip()) if len(field) <= _LONGEST_HEADING else None
+
+
+def part_of(kind: str) -> str:
+    """Return the field of a cell that its neighbours show to be a part of a number."""
+    return _PART_OF + kind
+
+
+def is_label(text: str) -> bool:
+    """Say whether `text` is a column's name through and through. 서준일 only ends as one does."""
+    return not text.isascii() and all(word in KNOWN for word in words_of(text) or [""])
 
 
 def is_filled(text: str) -> bool:

@@ -19,7 +19,6 @@ from garim.gate.files.outcome import Outcome, Scan, outcome_of
 from garim.gate.files.readers import Finder, Reader
 from garim.gate.files.sources import Item, Progress, Source, is_folder, items, opened
 from garim.gate.files.staging import Target, staging
-from garim.gate.passage import checked_text
 from garim.masked import Masked
 from garim.policy.rights import Identity
 
@@ -62,16 +61,6 @@ class Files:
         """Write a copy as `viewer` may see it. The viewer defaults to the user."""
         exit = Exit(self._caller, "file", viewer=viewer)
         return _rewrite(exit, source, target, skip_unreadable, progress)
-
-    def release_answer(
-        self, text: str, viewer: str | Identity | None = None
-    ) -> tuple[str, Outcome]:
-        """As `Session.release`, and say which tokens stayed."""
-        exit = Exit(self._caller, "answer", viewer=viewer, answer=True)
-        [released] = exit.texts([checked_text(text)])
-        outcome = outcome_of(exit)
-        exit.commit()
-        return released, outcome
 
     def text(self, source: Source, *, progress: Progress | None = None) -> Masked:
         """Return the text that a reader of the file sees, masked for a model."""

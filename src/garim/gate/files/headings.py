@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import compress, pairwise
 
 from garim.formats.walk import Fields
-from garim.gate.files.fields import PHONE_PART, Known, is_filled, known_by
+from garim.gate.files.fields import Known, is_filled, is_label, known_by
 from garim.gate.files.grid import Cells
+from garim.gate.files.parts import has_its_own_subject, parts
 from garim.gate.files.sideways import Sideways
 
 _TOP_ROWS = 60
@@ -15,7 +16,6 @@ _TOP_ROWS = 60
 _ROWS_AFTER_GAP = 3
 _FORM_REACH = 4
 _DATA = re.compile(r"\d\d|@")
-_PHONE_IN_PARTS = re.compile(r"0\d{1,2}\t\d{3,4}\t\d{4}")
 
 
 class TableHeadings:
@@ -35,6 +35,8 @@ class TableHeadings:
         self._looks_like = looks_like
         self._notice = notice
         self._over: dict[int, str] = {}
+        self._taken: set[int] = set()
+        """The columns that have a heading of their own, personal or not."""
         self._last_row: int | None = None
         self._watched = _TOP_ROWS
         self._widest = 0
@@ -60,8 +62,9 @@ class TableHeadings:
                 fields |= self._read_row(cells, start, end)
                 done = end
         fields |= self._under_headings(cells, done, len(texts))
-        if "phone" in self._kinds:
-            fields |= _phones_in_parts(cells, fields)
+        # A heading merged over several columns is stored in the first of them.
+        for at in [at for at in fields if texts[at].isdecimal()]:
+            fields |= parts(cells, at, fields[at], self._taken)
         self._notice(texts, fields)
         return fields
 
@@ -102,17 +105,20 @@ class TableHeadings:
         if (self._may_be_title and len(filled) > 1 and (labels or words_only)) or (
             not self._widest and words_only and self._ends_the_table(cells, filled)
         ):
-            self._over = {}
+            self._over, self._taken = {}, set()
         # The lower tier of a two-row heading has labels where the upper has none.
         lower_tier = 2 * len(labels) > len(filled) and not self._filled_above.issuperset(
             columns[at] for at in labels
         )
-        beside = _phone_beside(cells, labels) | {
+        beside = {
             value: texts[label]
             for label, value in pairwise(filled)
             if label in labels and value not in labels
             if self._is_form(cells, label, value, labels[label])
         }
+        for label, value in pairwise(filled):
+            if label in labels:
+                beside |= parts(cells, value, texts[label])
         across = self._sideways.read(cells, filled)
         if across:
             self._watched = max(self._watched, _TOP_ROWS)
@@ -123,14 +129,15 @@ class TableHeadings:
         if heads:
             fields = {at: heading for at, heading in fields.items() if at not in labels}
             self._over |= {columns[at]: texts[at] for at in labels}
+            self._taken |= {columns[at] for at in filled if has_its_own_subject(texts[at])}
         self._may_be_title = heads and len(filled) == len(labels) == len(self._over) == 1
         self._widest = max(self._widest, 0 if beside else len(filled))
         self._filled_above = {columns[at] for at in filled}
         return fields
 
     def _ends_the_table(self, cells: Cells, filled: list[int]) -> bool:
-        """Say whether a row has words where the table above it had numbers or addresses."""
-        return any(
+        """Say whether a row has words where the table above it had numbers, or is all labels."""
+        return (len(filled) > 1 and all(is_label(cells.text(at)) for at in filled)) or any(
             (known := known_by(self._over.get(cells.columns[at], "")))
             and not known.wordy
             and is_filled(cells.texts[at])
@@ -150,36 +157,3 @@ class TableHeadings:
         if any(other and other.kind != known.kind for _, other in below):
             return True
         return not self._over and self._looks_like(known.kind, text)
-
-
-def _phone_parts(cells: Cells, first: int, heading: str) -> dict[int, str]:
-    """Return the fields of `010|4821|7009`, where only the first cell has a phone's heading."""
-    known, parts = known_by(heading), range(first, first + 3)
-    if (
-        known
-        and known.kind == "phone"
-        and parts[-1] < len(cells.texts)
-        and cells.rows[parts[-1]] == cells.rows[first]
-        and _PHONE_IN_PARTS.fullmatch("\t".join(map(cells.text, parts)))
-    ):
-        return dict.fromkeys(parts, PHONE_PART)
-    return {}
-
-
-def _phones_in_parts(cells: Cells, fields: Fields) -> dict[int, str]:
-    """A heading merged over three columns is stored in the first of them."""
-    texts = cells.texts
-    parts: dict[int, str] = {}
-    for at, heading in fields.items():
-        if texts[at][0] == "0" and len(texts[at]) < 4:
-            parts |= _phone_parts(cells, at, heading)
-    return parts
-
-
-def _phone_beside(cells: Cells, labels: Collection[int]) -> dict[int, str]:
-    return {
-        at: field
-        for label in labels
-        if label + 1 < len(cells.texts) and cells.rows[label + 1] == cells.rows[label]
-        for at, field in _phone_parts(cells, label + 1, cells.texts[label]).items()
-    }

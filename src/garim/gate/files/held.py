@@ -26,16 +26,31 @@ def rewrite_file(passage: Entrance | Exit, name: str, data: bytes) -> HeldFile:
     target = io.BytesIO()
     with refusals():
         editor.walk().file(name, io.BytesIO(data), target)
-        new_name = Names(editor.walk()).path(name).rpartition("/")[2]
-    return HeldFile(new_name, target.getvalue(), editor.pictures)
+    return HeldFile(_file_name(editor, name), target.getvalue(), editor.pictures)
 
 
-def file_text(through: Entrance | Exit | Caller, name: str, data: bytes) -> str:
-    """Return the text that a reader of the file sees: through a passage, or else as it stands."""
+def file_name(passage: Entrance | Exit, name: str) -> str:
+    """Return a file's name, rewritten and without any folder."""
+    return _file_name(PassageEditor(passage), name)
+
+
+def _file_name(editor: PassageEditor, name: str) -> str:
+    return Names(editor.walk()).path(name).rpartition("/")[2]
+
+
+def file_text(
+    through: Entrance | Exit | Caller, name: str, data: bytes, *, limit: int | None = None
+) -> str:
+    """Return the text that a reader of the file sees: through a passage, or else as it stands.
+
+    The file is refused as soon as that is more than `limit` characters.
+    """
     editor = Reader(through) if isinstance(through, Caller) else PassageEditor(through)
     transcript: list[str] = []
+    walk = editor.walk(transcript)
+    walk.longest_transcript = limit
     with refusals():
-        editor.walk(transcript).file(name, io.BytesIO(data), io.BytesIO())
+        walk.file(name, io.BytesIO(data), io.BytesIO())
     return "".join(transcript)
 
 

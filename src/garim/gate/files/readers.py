@@ -108,7 +108,7 @@ class Reader:
             known = known_by(field)
             if known and known.kind in self._kinds:
                 kind, fits = known
-                cells = [texts[index].strip() for index in indexes]
+                cells = [texts[index].strip().removeprefix("'") for index in indexes]
                 fitting = list(map(fits, cells))
                 values[kind].update(compress(zip(indexes, cells, strict=True), fitting))
                 self._remembered.add(kind, compress(cells, fitting))

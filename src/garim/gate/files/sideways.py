@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from garim.columns.suggest import is_heading_word
-from garim.gate.files.fields import Known, is_filled, known_by
+from garim.gate.files.fields import Known, is_filled, is_label, known_by
 from garim.gate.files.grid import Cells
 
 _REACH = 30
@@ -12,7 +12,8 @@ _REACH = 30
 
 class Sideways:
     """`이름|노을|소리` could be a row of headings, or a form. A row of values that the detectors
-    know, such as `연락처|1048217006|1048217007`, shows that it is neither."""
+    know, such as `연락처|1048217006|1048217007`, shows that it is neither. So do labels
+    under `이름`, where names would be."""
 
     def __init__(self, looks_like: Callable[[str, str], bool]) -> None:
         self._looks_like = looks_like
@@ -45,6 +46,8 @@ class Sideways:
         second = cells.columns[after[1]]
         if reach < second:
             reach = self._reach_below(cells, label, known)
+        if reach < second and known.kind == "person" and self._heads_labels(cells, label, after):
+            reach = cells.columns[after[-1]]
         if reach < second:
             return []
         self._reaches[column] = reach
@@ -52,11 +55,18 @@ class Sideways:
         values = []
         for at in after:
             text = cells.text(at)
-            if known.fits(text) and not known_by(text):
+            if known.fits(text) and not _is_heading(text):
                 values.append(at)
             elif cells.columns[at] > reach and is_filled(text):
                 break
         return values
+
+    def _heads_labels(self, cells: Cells, label: int, after: Sequence[int]) -> bool:
+        """Say whether labels run down from a label, and none runs across."""
+        if any(is_label(cells.text(at)) for at in after):
+            return False
+        below = list(filter(is_filled, map(cells.text, cells.below(label, _REACH))))
+        return 2 * sum(map(is_label, below)) > len(below)
 
     def _reach_below(self, cells: Cells, label: int, known: Known) -> int:
         reach, row = -1, cells.rows[label]
@@ -79,10 +89,15 @@ class Sideways:
             text = cells.text(at)
             if not is_filled(text.lstrip("+(")):
                 continue
-            if not known or not known.fits(text) or known_by(text):
+            if not known or not known.fits(text) or _is_heading(text):
                 break
             if not self._looks_like(known.kind, text if known.wordy else f"{heading}: {text}"):
                 break
             found.append(cells.columns[at])
         # One word is too often taken for a name.
         return found[-1] if known and len(found) > known.wordy else -1
+
+
+def _is_heading(text: str) -> bool:
+    """김주민 reads as a heading too, but only by its ending."""
+    return bool(known_by(text)) and (text.isascii() or is_label(text) or len(text) > 3)
