@@ -92,3 +92,10 @@ def test_a_report_that_cannot_be_made_says_why(session, name, content, chart, re
     with pytest.raises(InputRefused, match=reason):
         session.files.report(name, content, chart=chart)
     assert not list(session.caller.folder.iterdir())
+
+
+def test_a_plain_table_is_masked_by_its_headings_and_keeps_its_tokens(session):
+    token = session.mask("서울특별시 강남구 테헤란로 152").text
+    table = Table(["이름", "주소", "매출"], [["노을", token, 1250000]])
+    written = session.files.report("a.csv", table).read_text("utf-8-sig")
+    assert written == f"이름,주소,매출\n[이름-1],{token},1250000\n"

@@ -59,7 +59,7 @@ def _rewrite(blocks: Iterator[str], walk: Walk) -> Iterator[str]:
     text = joined(blocks, walk)
     draft = Draft(text)
     start = 0
-    for block in _BLOCK.finditer(text):
+    for block in _BLOCK.finditer(re.sub(r"\r(?!\n)", "\n", text)):
         _read_prose(draft, start, block.start(), walk)
         start = block.end()
         if block["table"]:
@@ -67,7 +67,7 @@ def _rewrite(blocks: Iterator[str], walk: Walk) -> Iterator[str]:
         elif block["fence"]:
             draft.add([Piece(*block.span("code"), _CODE)])
         else:
-            for line in _FRONT_LINE.finditer(text, *block.span("front")):
+            for line in _FRONT_LINE.finditer(block.string, *block.span("front")):
                 key = Piece(line.start(), line.start(2))
                 draft.add([key])
                 draft.add([Piece(*line.span(2), _CODE)], line[1])

@@ -16,6 +16,7 @@ from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.files.editors import PassageEditor
 from garim.gate.files.staging import staging
+from garim.gate.files.unfiled import rewrite_value
 from garim.masked import Masked, MaskedTable
 
 __all__ = ["Chart", "Content", "Table", "write_report"]
@@ -66,7 +67,10 @@ def _blocks(part: Part, entrance: Entrance) -> Iterator[Block]:
     elif isinstance(part, Table):
         if any(len(row) != len(part.columns) for row in part.rows):
             raise InputRefused("every row of a table has one value for each column")
-        yield Table(*entrance.json([list(part.columns), [list(row) for row in part.rows]]))
+        named = [{name: [row[at] for row in part.rows]} for at, name in enumerate(part.columns)]
+        columns = [column.popitem() for column in rewrite_value(entrance, named)]
+        rows = zip(*(cells for _, cells in columns), strict=True)
+        yield Table([name for name, _ in columns], list(rows))
     else:
         raise InputRefused(f"a report is made of tables and text, not {type(part).__name__}")
 

@@ -46,6 +46,7 @@ TEXTS = {
     "text called xls": ("a.xls", "이름\t금액\n{노을}\t3\n"),
     "XML called xls": ("a.xls", SPREADSHEET_2003),
     "an escaped bar": ("a.md", "|메모|이름|\n|-|-|\n|a \\| b|{노을}|\n"),
+    "old line ends": ("a.md", "|이름|금액|\r|-|-|\r|{노을}|3|\r"),
     "a quoted table": ("a.md", "> |이름|금액|\n> |-|-|\n> |{노을}|3|\n"),
     "beside a file": ("a.md", "|이름|첨부|\n|-|-|\n|{노을}|[a](data:text/plain;base64,YQ==)|\n"),
     "definitions": (

@@ -11,11 +11,10 @@ from garim.detect.scanner import Scanner
 from garim.detect.span import Span
 from garim.formats.walk import FETCHED, Fields
 from garim.gate.entrance import Entrance
-from garim.gate.exit import Exit, in_links
+from garim.gate.exit import Exit
 from garim.gate.files.readers import Reader, machine_written
 from garim.gate.passage import outside
 from garim.tokens.edits import Edit, Restored
-from garim.tokens.links import LinkTracker
 from garim.tokens.syntax import Token
 
 _MOBILE_WITHOUT_ZERO = re.compile(r"10\d{8}(?:\.0)?")
@@ -32,8 +31,8 @@ class PassageEditor(Reader):
         self.unwritten = 0
         """How many tokens stayed because the format cannot take their values."""
 
-    def edits(self, texts: Sequence[str], fields: Fields) -> Mapping[int, Sequence[Edit]]:
-        changes: dict[int, Sequence[Edit]] = {}
+    def edits(self, texts: Sequence[str], fields: Fields) -> dict[int, list[Edit]]:
+        changes: dict[int, list[Edit]] = {}
         free = list(texts)
         for kind, values in self.positioned(texts, fields).items():
             cells = list(values.values())
@@ -50,7 +49,7 @@ class PassageEditor(Reader):
         passage = self._passage
         if isinstance(passage, Exit):
             apart = [index for index, field in fields.items() if field == FETCHED]
-            changes |= self._edit(free, apart, partial(_outside_links, passage))
+            changes |= self._edit(free, apart, partial(passage.check, links=True))
         else:
             apart = machine_written(texts, fields)
             changes |= self._edit(free, apart, partial(passage.edits, guess_names=False))
@@ -81,7 +80,7 @@ class PassageEditor(Reader):
         return trusted or super().keeps_picture(preview)
 
     def positioned(self, texts: Sequence[str], fields: Fields) -> dict[str, dict[int, str]]:
-        if fields and isinstance(self._passage, Exit):
+        if fields and (isinstance(self._passage, Exit) or self._passage.keeps != "none"):
             # A cell that holds a token is no raw value: it is restored or kept as text is.
             named = [at for at in fields if texts[at][:1] != "[" or texts[at][-1:] != "]"]
             syntax = self._screens.syntax
@@ -145,14 +144,3 @@ class PassageEditor(Reader):
             tokens = self._passage.cells(kind, [texts[at][it.start : it.end] for at, it in places])
             for (index, span), token in zip(places, tokens, strict=True):
                 insort(found.setdefault(index, []), Edit(span.start, span.end, token))
-
-
-def _outside_links(exit: Exit, texts: Sequence[str]) -> dict[int, list[Edit]]:
-    """Leave the tokens in URLs, or opening the file would send their values out."""
-    syntax = exit.screens.syntax
-    mentions = {index: syntax.find(texts[index]) for index in syntax.may_hold(texts)}
-    linked = {
-        index: in_links(LinkTracker(), texts[index], found, 0, len(texts[index]))
-        for index, found in mentions.items()
-    }
-    return exit.decide(texts, mentions, exit.scanner.scan_many(texts), linked)
