@@ -19,6 +19,8 @@ BENCHMARKS = {
     "gateway": (None, False),
     "proxy": ("proxy", True),
     "audit": (None, False),
+    "console": (None, False),
+    "interfaces": ("detect", False),
 }
 
 

@@ -1,6 +1,6 @@
 """Each feature through each interface, on a small input, a usual one and ten times that.
 
-    python -m benchmarks.interfaces [--usual 1000] [--rounds 3] [JOB ...]
+    python -m benchmarks.interfaces [--rounds 3] [JOB ...]
 
 Install benchmarks/peers/detect.txt first.
 """
@@ -15,7 +15,10 @@ from benchmarks.harness import verdict
 from benchmarks.interfaces.office import Office, Sample, open_office, sample
 from benchmarks.interfaces.ways import WAYS, Trial
 
-SMALL = 3
+SIZES = (3, 1_000, 10_000)
+"""In customers."""
+ANSWER_SIZES = (3, 100, 1_000)
+"""A model can write about as much as the largest, in one answer."""
 PEERS = ("ko-pii CLI", "maskingtape CLI")
 
 
@@ -47,20 +50,19 @@ def measure(office: Office, job: str, samples: list[Sample], rounds: int) -> Non
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--usual", type=int, default=1_000, help="customers")
     parser.add_argument("--rounds", type=int, default=3, choices=(2, 3, 4, 5))
     parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(WAYS)}; all by default")
     options = parser.parse_args()
-    sizes = (SMALL, options.usual, 10 * options.usual)
-    print(f"CPU time for {sizes[0]}, {sizes[1]:,} and {sizes[2]:,} customers")
+    print(f"CPU time for {SIZES} customers, and in answers for {ANSWER_SIZES}")
     with tempfile.TemporaryDirectory() as scratch:
         # Every program starts with its bytecode cached, as an installed one does.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = f"{scratch}/bytecode"
-        samples = [sample(Path(scratch), size) for size in sizes]
-        with open_office(Path(scratch), sizes[-1]) as office:
+        samples = {size: sample(Path(scratch), size) for size in {*SIZES, *ANSWER_SIZES}}
+        with open_office(Path(scratch), SIZES[-1]) as office:
             for job in options.jobs or WAYS:
-                measure(office, job, samples, options.rounds)
+                sizes = ANSWER_SIZES if job == "answer" else SIZES
+                measure(office, job, [samples[size] for size in sizes], options.rounds)
 
 
 main()
