@@ -7,6 +7,7 @@ import pytest
 from garim.store import audit_search, audit_subjects, audit_totals
 from garim.store.audit_rows import INDEXED_SUBJECTS, Actor, Event, kinds_of, split_subjects
 from garim.store.audit_search import Filter
+from garim.store.audit_verify import verify
 
 CUSTOMERS = [random.Random(number).randbytes(12) for number in range(3 * INDEXED_SUBJECTS)]
 
@@ -103,11 +104,6 @@ def test_an_export_finds_a_customer_whom_an_edited_index_hides(database):
     assert list(audit_search.rows(database, wanted)) == before
 
 
-def intact(database):
-    with database.read(snapshot=True) as transaction:
-        return audit_totals.intact(transaction) and audit_subjects.intact(transaction)
-
-
 @pytest.mark.parametrize(
     "edit",
     [
@@ -121,12 +117,17 @@ def intact(database):
         "INSERT INTO audit_totals VALUES ('new', 1000, '{}')",
     ],
 )
-def test_an_edit_to_an_index_is_found(database, edit):
+def test_an_edit_to_an_index_is_found_and_mended_by_emptying_it(gate, database, edit):
     audit_totals.catch_up(database)
-    assert intact(database)
+    assert not verify(gate.store.audit).problems
     with database.write() as transaction:
         transaction.run(edit)
-    assert not intact(database)
+    [problem] = verify(gate.store.audit).problems
+    with database.write() as transaction:
+        transaction.run(f"DELETE FROM {problem.split()[0]}")
+    for index in (audit_totals, audit_subjects):
+        index.catch_up(database)
+    assert not verify(gate.store.audit).problems
 
 
 def test_the_indexes_stay_intact_as_rows_come_and_go(gate, database):
@@ -134,12 +135,12 @@ def test_the_indexes_stay_intact_as_rows_come_and_go(gate, database):
         audit_totals.catch_up(database)
         write(gate, 20, row)
         gate.store.audit.purge(audit_search.page(database, Filter(), 1, row)[0].at)
-        assert intact(database)
+        assert not verify(gate.store.audit).problems
         for index in (audit_totals, audit_subjects):
             index.purge(gate.store)
-            assert intact(database)
+            assert not verify(gate.store.audit).problems
             index.catch_up(database)
-        assert intact(database)
+        assert not verify(gate.store.audit).problems
 
 
 def test_the_indexes_go_with_the_rows(gate, database):

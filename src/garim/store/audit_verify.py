@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from garim.store import audit_subjects, audit_totals
 from garim.store.audit import Audit
 from garim.store.audit_chain import FOREIGN, START, Link
 from garim.store.audit_rows import COLUMNS, Row, tags_of
@@ -55,6 +56,12 @@ def verify(audit: Audit) -> Verdict:
         indexed = transaction.core.exec_driver_sql("SELECT tag, seq FROM audit_tags")
         if not problems and tag_sum != sum(hash(tuple(entry)) for entry in indexed):
             problems.append("the index by kind and customer was edited, so filters may miss rows")
+        for table, index in (("audit_subjects", audit_subjects), ("audit_totals", audit_totals)):
+            if not problems and not index.intact(transaction):
+                problems.append(
+                    f"{table} was edited, so the console's search or chart may be wrong; "
+                    "empty that table, and it is built again from the rows"
+                )
     return Verdict(count, tuple(problems))
 
 
