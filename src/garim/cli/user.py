@@ -1,21 +1,29 @@
 """`garim user`: API keys and console logins."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from garim.cli.options import Config, open_gate, open_operator, open_session
+from garim.cli.options import Config, Conversation, User, open_gate, open_operator, open_session
 
 app = typer.Typer(help="API keys, and links for the console's login.", no_args_is_help=True)
 
 
 @app.command()
-def key(user: Annotated[str, typer.Argument(help="Whose key.")], config: Config = None) -> None:
+def key(
+    owner: Annotated[str, typer.Argument(metavar="USER", help="Whose key.")],
+    config: Config = None,
+    user: User = None,
+    conversation: Conversation = None,
+) -> None:
     """Print a new API key for the proxy and the MCP gateway. It can never approve a call."""
     from garim.gate.api_keys import new_key
+    from garim.policy.rights import identify
 
-    with open_session(config, user, None, needs_policy=True) as session:
-        print(new_key(session.caller))
+    with open_session(config, owner, conversation, needs_policy=True) as session:
+        by = identify(session.caller.policy, user) if user else None
+        print(new_key(session.caller, by))
 
 
 @app.command()
@@ -29,17 +37,21 @@ def keys(config: Config = None) -> None:
 
 
 @app.command()
-def revoke(id: Annotated[str, typer.Argument(help="The key's id.")], config: Config = None) -> None:
+def revoke(
+    id: Annotated[str, typer.Argument(help="The key's id.")],
+    config: Config = None,
+    user: User = None,
+) -> None:
     """Revoke a key at once."""
     from garim.gate.api_keys import revoke_key
 
-    with open_operator(config, None) as caller:
+    with open_operator(config, user) as caller:
         revoke_key(caller, id, anyones=True)
 
 
 @app.command()
 def invite(
-    user: Annotated[str, typer.Argument(help="Who is to log in.")],
+    invited: Annotated[str, typer.Argument(metavar="USER", help="Who is to log in.")],
     url: Annotated[
         str | None,
         typer.Option(
@@ -47,10 +59,12 @@ def invite(
         ),
     ] = None,
     config: Config = None,
+    user: User = None,
 ) -> None:
     """Print a one-time link with which a user sets, or resets, their console password."""
     from garim.gate.accounts import Accounts, welcome_link
+    from garim.gate.gate import POLICY_FILE
 
-    with open_gate(config, needs_policy=True) as gate:
-        origin = url or gate.policy.console.url or "http://127.0.0.1:8400"
-        print(welcome_link(origin, Accounts(gate, via="cli").invite(user)))
+    with open_operator(config or Path(POLICY_FILE), user) as caller:
+        origin = url or caller.policy.console.url or "http://127.0.0.1:8400"
+        print(welcome_link(origin, Accounts(caller.gate).invite(invited, caller)))

@@ -8,17 +8,16 @@ import threading
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from garim.errors import AccessDenied, InputRefused
+from garim.gate.administration import require_admin
 from garim.gate.caller import Caller
+from garim.gate.gate import SYSTEM, Gate
 from garim.gate.people import find_person, identity_of, needed_claims
-from garim.policy.rights import Identity, identify, is_admin
+from garim.policy.rights import Identity, identify, is_admin, revealed
 from garim.store import accounts
 from garim.store.database import Transaction
-
-if TYPE_CHECKING:
-    from garim.gate.gate import Gate
 
 MIN_PASSWORD, MAX_PASSWORD = 10, 256
 INVITATION_HOURS = 24
@@ -43,7 +42,7 @@ class WeakPassword(InputRefused):
 class Accounts:
     """The accounts, as reached from `client`. A login is known by the secret that it returns."""
 
-    gate: "Gate"
+    gate: Gate
     client: str = "local"
     via: str = "console"
 
@@ -86,7 +85,7 @@ class Accounts:
             self._audit(transaction, caller, "login", event="logout")
 
     def log_out_everywhere(self, user: str, by: Caller) -> None:
-        _require_oversight(by, user)
+        require_admin(by)
         with self.gate.store.database.write() as transaction:
             accounts.end_logins(transaction, user)
             self._audit(transaction, by, "changed", event="logins_ended", user=user)
@@ -94,21 +93,35 @@ class Accounts:
     def invite(self, user: str, by: Caller | None = None) -> str:
         """Return the secret of a one-time link with which `user` sets a password.
 
-        With no `by`, it is asked for by whoever can read the key.
+        `by` is trusted, as whoever can read the key is. With none, Garim itself asks.
         """
         if not self.gate.policy.console.passwords:
             raise AccessDenied("passwords are switched off under console: in the policy")
-        caller = self._caller(user)
-        if by and not may_invite(by, user):
+        identify(self.gate.policy, user)
+        by = by or self._caller(SYSTEM)
+        secret, store = secrets.token_urlsafe(24), self.gate.store
+        with store.database.write() as transaction:
+            accounts.add_invitation(store, transaction, secret, user, INVITATION_HOURS * 3600)
+            self._audit(transaction, by, "changed", event="invited", user=user)
+        return secret
+
+    def invite_as_administrator(self, user: str, by: Caller) -> str:
+        if user not in self.invitable(by):
             raise AccessDenied(
                 "a link would open this user's data to you; make it on the server with: "
                 "garim user invite"
             )
-        secret, store = secrets.token_urlsafe(24), self.gate.store
-        with store.database.write() as transaction:
-            accounts.add_invitation(store, transaction, secret, user, INVITATION_HOURS * 3600)
-            self._audit(transaction, by or caller, "changed", event="invited", user=user)
-        return secret
+        return self.invite(user, by)
+
+    def invitable(self, by: Caller) -> set[str]:
+        """Return the users whose link would show an administrator no more than they see now.
+
+        An account that is in use holds what its user typed, whatever their rights.
+        """
+        policy, rights = require_admin(by).policy, by.revealed
+        in_use = self.with_password() - {by.identity.id}
+        unused = policy.users.keys() - in_use if policy.console.passwords else ()
+        return {user for user in unused if revealed(policy, identify(policy, user)) <= rights}
 
     def first_invitation(self) -> tuple[str, str] | None:
         """Invite the first administrator, unless one has a password. Return the user and secret."""
@@ -194,23 +207,6 @@ class Accounts:
 
 def welcome_link(origin: str, secret: str) -> str:
     return f"{origin.rstrip('/')}/welcome/{secret}"
-
-
-def may_invite(by: Caller, user: str) -> bool:
-    """Say whether `by` is an administrator who would see no more by using the link themselves.
-
-    An account that is in use holds what its user typed, whatever their rights.
-    """
-    if not is_admin(by.policy, by.identity) or user not in by.policy.users:
-        return False
-    if user != by.identity.id and accounts.password_hash(by.gate.store, user):
-        return False
-    return Caller(by.gate, user, None).revealed <= by.revealed
-
-
-def _require_oversight(by: Caller, user: str) -> None:
-    if by.identity.id != user and not is_admin(by.policy, by.identity):
-        raise AccessDenied("only an administrator may do this for someone else")
 
 
 def _new_hash(user: str, password: str) -> bytes:

@@ -2,15 +2,16 @@
 
 from garim.errors import AccessDenied, InputRefused
 from garim.gate.caller import Caller
+from garim.policy.rights import Identity
 from garim.store import api_keys
 
 
-def new_key(caller: Caller) -> str:
-    """Return a key that acts as the caller. It cannot be shown again."""
+def new_key(caller: Caller, by: Identity | None = None) -> str:
+    """Return a key that acts as the caller, shown this once. `by` is an operator who asks."""
     if caller.identity.id not in caller.policy.users:
         raise AccessDenied("keys are for users in the policy; use your provider's access token")
     id = api_keys.new_key_id()
-    event = caller.event("account", "changed", detail={"key_created": id})
+    event = caller.event("account", "changed", detail={"key_created": id}, by=by)
     return api_keys.create(caller.gate.store, id, caller.identity.id, event)
 
 

@@ -65,3 +65,16 @@ def test_an_agents_call_is_approved_here_and_sent_when_the_agent_goes_on(office)
     assert office.mails == []
     tools.resume(held.value.id)
     assert len(office.mails) == 1
+
+
+def test_every_waiting_call_can_be_reached(office, monkeypatch):
+    monkeypatch.setattr("garim.server.console.approvals._PAGE_CALLS", 2)
+    for number in range(5):
+        with pytest.raises(ApprovalRequired):
+            office.gate.session("mina").tools.call("send_mail", {"to": "a", "body": str(number)})
+    mina, listed, older = office.client("mina"), [], ["/approvals"]
+    while older:
+        page = mina.get(older[0]).text
+        listed += re.findall(r'href="/approvals/(\w+)"', page)
+        older = re.findall(r'rel="next" href="(.*?)"', page)
+    assert listed == [held.id for held in office.gate.session("mina").tools.approvals.list()]

@@ -80,5 +80,5 @@ def test_the_chain_s_state_is_shown_and_an_edit_is_found(gate, root):
     assert "기록 4건 모두" in root.get("/audit").text
     with gate.store.database.write() as transaction:
         transaction.run("UPDATE audit SET user_name = 'x' WHERE seq = 2")
-    assert "row 2 was edited" in root.submit("/audit/verify").text
+    assert "2번 기록이 고쳐졌습니다" in root.submit("/audit/verify").text
     assert "고쳐졌거나" in root.get("/audit").text

@@ -87,7 +87,8 @@ def test_a_memo_that_spells_a_token_never_becomes_that_token(office):
     assert reveal(mina, url, "[원문-1]") == {"[원문-1]": "[이름-1]"}
 
 
-def test_a_name_that_was_missed_at_first_is_hidden_in_a_shared_title_and_file_name(office):
+def test_a_name_that_was_missed_at_first_is_hidden_in_a_shared_title_and_file_name(open_office):
+    office = open_office("guess_names: false")
     mina, joon = office.client("mina"), office.client("joon")
     with sqlite3.connect(office.gate.file.with_name("crm.db")) as crm:
         crm.execute("UPDATE customer SET name = '푸른솔' WHERE id = 1")
@@ -133,10 +134,13 @@ def test_an_attached_file_reaches_the_model_masked_and_a_refused_one_stores_noth
 
     assert attach("사진.png", b"\x89PNG\r\n\x1a\n" + bytes(64)).status_code == 400
     assert conversations.owned_by(office.gate.store, "mina", 9) == []
-    response = attach("010-9150-2264.csv", "이름,등급\n남궁하늘,VIP\n".encode("cp949"))
+    assert "글자가 없는" in attach("빈.txt", b" \n").text
+    assert "1,000,000자를 넘습니다" in attach("긴.txt", b"long text\n" * 100_001).text
+    response = attach("명단_010_9150_2264.csv", "이름,등급\n남궁하늘,VIP\n".encode("cp949"))
     assert "[이름-1]" in office.provider.everything and "VIP" in office.provider.everything
     page = mina.get(json.loads(response.text.splitlines()[0])["url"]).text
     assert not office.leaks(office.provider.everything + page)
+    assert "명단_[전화번호-1].csv" in page
 
 
 @pytest.mark.parametrize("text", ["", " \n", "가" * 1_000_001])
@@ -144,6 +148,13 @@ def test_an_empty_or_huge_message_is_refused(office, text):
     fields = {"assistant": "default", "text": text}
     assert office.client("mina").submit("/chat", fields, files={"x": b""}).status_code == 400
     assert office.provider.requests == []
+
+
+def test_a_models_call_is_kept_as_written_but_for_the_values_in_it(office):
+    mail = ("send_mail", {"to": "desk@example.org", "body": "3건"})
+    url = office.ask(office.client("mina"), "파일", office.REPORT, mail, "고객.csv 입니다")
+    kept = [call[1:] for turn in turns(office, url) for call in turn.calls]
+    assert kept == [office.REPORT, ("send_mail", {"to": "[이메일-3]", "body": "3건"})]
 
 
 def test_a_refused_call_goes_back_to_the_model(office):
@@ -180,7 +191,7 @@ def test_an_answer_streams_one_at_a_time_and_hanging_up_stops_it(office):
         lines = map(json.loads, response.iter_lines())
         url = next(lines)["url"]
         assert "첫 문장" in next(lines)["html"]
-        assert "still being written" in mina.submit(url, {"text": "끼어들기"}).text
+        assert "아직 답변을 쓰고" in mina.submit(url, {"text": "끼어들기"}).text
     assert office.provider.hung_up.wait(10)
     while (again := mina.submit(url, {"text": "이어서"})).status_code == 400:
         time.sleep(0.02)
@@ -231,7 +242,7 @@ def test_a_record_assistant_is_told_the_allowed_fields_alone(open_office):
         "오후 통화" in mina.get(url).text and "오후 통화" not in office.client("sora").get(url).text
     )
     missing = mina.submit("/chat", {"assistant": "card", "text": "누구", "record.id": "9"})
-    assert "finds no customer" in missing.text
+    assert "해당하는 고객이 없습니다" in missing.text
 
 
 def test_an_assistant_with_roles_is_closed_to_others(open_office):

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from garim.errors import AccessDenied
+from garim.errors import AccessDenied, ApprovalRequired
 from garim.gate.administration.inspection import Inspection
 from garim.gate.administration.rulebook import Rulebook
 from garim.gate.caller import Caller
+from garim.policy.model import Pattern
+from garim.policy.rules import Rule
 from garim.policy.tools import rule_for
 from tests.insurer import events, leaked
 
@@ -86,10 +88,10 @@ def test_columns_with_no_rule_can_be_dropped(gate, root):
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"match": "/(/", "mode": "full"}, "regex is not valid"),
+        ({"match": "/(/", "mode": "full"}, "정규식이 올바르지 않습니다"),
         ({"match": "", "mode": "full"}, "match"),
         ({"match": "a", "mode": "partial", "keep_head": "two"}, "keep_head"),
-        ({"match": "a", "mode": "token", "kind": "phne"}, "did you mean phone"),
+        ({"match": "a", "mode": "token", "kind": "phne"}, "혹시 phone인가요"),
     ],
 )
 def test_a_wrong_rule_is_not_saved(gate, root, fields, cause):
@@ -144,7 +146,7 @@ def test_idle_rules_lost_patterns_and_unruled_columns_are_pointed_out(gate, root
     assert "old 패턴이 없어" in shown
     assert re.search(r"제안 customer.id \S+( 가림)? 최근 쿼리 1건에서 읽음 customer.branch", shown)
     checked = root.get("/rules/check")
-    assert "did you mean customer.branch" in words(checked)
+    assert "혹시 customer.branch인가요" in words(checked)
     assert not leaked(shown + checked.text)
 
 
@@ -193,4 +195,19 @@ def test_a_connector_tool_s_approval_is_set(gate, root):
     rule = rule_for(gate.policy.tools, "office__comment")
     assert (rule.needs_approval, rule.approvers, rule.restores) == (True, ("manager",), set())
     inherited = save(root, "/rules/tools", tool="office__send", who="caller", restore="all")
-    assert "wildcard" in words(inherited)
+    assert "와일드카드 규칙이 정하고" in words(inherited)
+
+
+def test_a_python_tool_that_sends_is_listed_with_its_own_default(gate, root):
+    gate.tool(lambda text: None, name="post", approval="none")
+    gate.tool(lambda: None, name="look", outbound=False)
+    shown = words(root.get("/rules/tools"))
+    assert re.search("post 복원: 없음 승인 없음", shown) and "look" not in shown
+    save(root, "/rules/tools", tool="post", who="caller", restore="all")
+    with pytest.raises(ApprovalRequired):
+        gate.session("mina").tools.call("post", {"text": "a"})
+
+
+def test_the_forms_have_every_setting_so_that_saving_loses_none(root):
+    for address, model in ((CRM, Rule), ("/rules/patterns", Pattern)):
+        assert set(model.model_fields) <= set(re.findall(r'name="(\w+)"', root.get(address).text))

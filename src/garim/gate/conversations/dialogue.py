@@ -26,7 +26,6 @@ from garim.gate.stream import ReleaseStream
 from garim.policy.models import Route
 from garim.prompt import NAMING_INSTRUCTION, TOKEN_INSTRUCTION
 from garim.store import conversations
-from garim.tokens.edits import Edit
 
 CLAIM_SECONDS = 60
 _ROLE = (
@@ -47,13 +46,6 @@ class Request(NamedTuple):
     system: str
     messages: list[Message]
     tools: list[ToolSchema]
-
-
-class _ReplyExit(Exit):
-    """Logs the table names in a reply's text, which its stream does, and not those in its SQL."""
-
-    def edits(self, texts: Sequence[str]) -> dict[int, list[Edit]]:
-        return self.check(texts, links=False)
 
 
 class Dialogue:
@@ -131,12 +123,14 @@ class Dialogue:
         Not even token-shaped text is restored: once stored, it would pass for the token it spells.
         """
         return ReleaseStream(
-            _ReplyExit(self.caller, "model_reply", restore=(), answer=True, restores="nothing")
+            Exit(self.caller, "model_reply", restore=(), answer=True, restores="nothing")
         )
 
     def answered(self, reply: ReleaseStream, text: str, calls: Sequence[ToolCall]) -> None:
         """Keep the `text` that `reply` let out, and the model's calls."""
-        kept = [ToolCall(id, *reply.exit.json([name, given])) for id, name, given in calls]
+        kept = [
+            ToolCall(id, *rewrite_value(reply.exit, [name, given])) for id, name, given in calls
+        ]
         reply.exit.commit()
         if text or kept:
             self._add(Turn("assistant", text, calls=kept))

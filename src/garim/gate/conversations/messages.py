@@ -7,7 +7,7 @@ from garim.errors import FileRefused, InputRefused
 from garim.gate.caller import Caller
 from garim.gate.conversations.turns import Turn
 from garim.gate.entrance import Entrance
-from garim.gate.files.held import file_text
+from garim.gate.files.held import file_name, file_text
 from garim.gate.names_log import note_typed
 from garim.store.conversations import Spelling
 from garim.tokens.edits import edited
@@ -28,8 +28,10 @@ def masked_message(caller: Caller, text: str, uploads: Sequence[Upload]) -> Turn
         raise InputRefused("the message is empty")
     _check_length(len(text))
     # Files come first, so that a name which one of them gives away is known in the message.
-    attachments = [_attached(caller, upload) for upload in uploads]
-    _check_length(len(text) + sum(len(content) for _, content in attachments))
+    attachments = []
+    for upload in uploads:
+        attachments.append(_attached(caller, upload))
+        _check_length(len(text) + sum(len(content) for _, content in attachments))
     entrance = Entrance(caller, "text", typed=True)
     edits = entrance.edits([text]).get(0, [])
     masked = entrance.admit(edited(text, edits))
@@ -55,8 +57,8 @@ def title_of(message: Turn, syntax: TokenSyntax) -> str:
 
 def _attached(caller: Caller, upload: Upload) -> tuple[str, str]:
     entrance = Entrance(caller, "file")
-    text = file_text(entrance, upload.name, upload.data)
-    [name] = entrance.texts([upload.name])
+    text = file_text(entrance, upload.name, upload.data, limit=MAX_MESSAGE_CHARACTERS)
+    name = file_name(entrance, upload.name)
     if not text.strip():
         raise FileRefused(f"{name} holds no text, and the model is given text alone")
     return name, entrance.admit(text, files=1, as_text=True).text

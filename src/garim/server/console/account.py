@@ -7,7 +7,6 @@ from garim.gate.accounts import (
     INVITATION_HOURS,
     MIN_PASSWORD,
     WeakPassword,
-    may_invite,
     welcome_link,
 )
 from garim.gate.api_keys import new_key, revoke_key
@@ -18,6 +17,8 @@ from garim.server.console.login import password_problem
 from garim.server.console.routing import Page
 from garim.server.console.visit import Visit
 from garim.store import api_keys
+
+_PEOPLE_SHOWN = 100
 
 
 def show_account(
@@ -57,27 +58,34 @@ def revoke_own_key(visit: Visit) -> Response:
 
 
 def show_people(visit: Visit, link: str | None = None) -> Response:
-    policy, with_password = visit.gate.policy, visit.accounts.with_password()
+    policy, accounts = visit.gate.policy, visit.accounts
+    invitable, with_password = accounts.invitable(visit.caller), accounts.with_password()
+    logins = {user: "password" if user in with_password else "none" for user in policy.users}
+    wanted = visit.request.query_params.get("find", "").strip()
+    found = [p for p in everyone(visit.gate) if wanted.casefold() in f"{p.name} {p.id}".casefold()]
     people = [
         {
             "who": person,
             "admin": is_admin(policy, person),
             "kinds": _kinds(visit, person),
-            "login": "sso"
-            if person.id not in policy.users
-            else "password"
-            if person.id in with_password
-            else "none",
-            "invitable": may_invite(visit.caller, person.id),
+            "login": logins.get(person.id, "sso"),
+            "invitable": person.id in invitable,
         }
-        for person in everyone(visit.gate)
+        for person in found[:_PEOPLE_SHOWN]
     ]
-    keys = api_keys.listed(visit.gate.store)
-    return visit.render("people.html", people=people, keys=keys, link=link, hours=INVITATION_HOURS)
+    return visit.render(
+        "people.html",
+        people=people,
+        wanted=wanted,
+        more=len(found) - len(people),
+        keys=api_keys.listed(visit.gate.store),
+        link=link,
+        hours=INVITATION_HOURS,
+    )
 
 
 def invite(visit: Visit) -> Response:
-    secret = visit.accounts.invite(visit.field("user"), by=visit.caller)
+    secret = visit.accounts.invite_as_administrator(visit.field("user"), visit.caller)
     return show_people(visit, welcome_link(visit.origin, secret))
 
 

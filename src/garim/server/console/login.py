@@ -18,7 +18,7 @@ from garim.server.console.visit import Visit
 
 def first_link(gate: Gate, url: str) -> str | None:
     """Return the lines that invite the administrator, until one has set a password."""
-    invitation = Accounts(gate, via="cli").first_invitation()
+    invitation = Accounts(gate, via="server").first_invitation()
     if invitation is None:
         return None
     user, secret = invitation

@@ -34,6 +34,7 @@ HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
+_STATUSES = {AccessDenied: 403, StoreError: 503}
 _MAX_FORM_BYTES = 2**16
 """For those who have not logged in."""
 _MAX_FIELDS = 20_000
@@ -74,8 +75,8 @@ def _refusal(visit: Visit, error: GarimError | HTTPException) -> Response:
     if isinstance(error, HTTPException | NoSuchConversation):
         status, detail = getattr(error, "status_code", 404), ""
     else:
-        kinds = ((AccessDenied, 403), (StoreError, 503))
-        status, detail = next((s for k, s in kinds if isinstance(error, k)), 400), str(error)
+        status = next((s for kind, s in _STATUSES.items() if isinstance(error, kind)), 400)
+        detail = visit.explain(error)
     title = visit.t(f"frame.error_{status if status in (401, 403, 404, 503) else 400}")
     if _from_script(visit.request):
         return JSONResponse({"error": f"{title} {detail}".strip()}, status)

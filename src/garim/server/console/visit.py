@@ -19,6 +19,7 @@ from garim.gate.gate import Gate
 from garim.policy.rights import is_admin
 from garim.server.auth import client_address
 from garim.server.console.navigation import navigation
+from garim.server.console.refusals import in_korean
 from garim.server.console.rendering import templates
 from garim.server.console.strings import Language, strings, translate
 from garim.sources.providers import Providers
@@ -92,6 +93,10 @@ class Visit:
             return self.t(f"kinds.{name}")
         pattern = self.gate.policy.patterns.get(name)
         return (pattern and pattern.label) or name
+
+    def explain(self, refusal: object) -> str:
+        """Return one of the gate's messages in the reader's language, as far as that is known."""
+        return in_korean(str(refusal)) if self.language == "ko" else str(refusal)
 
     def tool(self, name: str) -> str:
         """Return a built-in tool's name as people read it, and any other as it is."""
