@@ -1,6 +1,7 @@
 """`garim query`."""
 
 import csv
+import io
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -54,7 +55,7 @@ def query(
         else:
             text = str(sql)
             if sql == "-":
-                text = sys.stdin.buffer.read().decode(errors="surrogateescape")
+                text = io.TextIOWrapper(sys.stdin.buffer, "utf-8", "surrogateescape").read()
             if everything:
                 tables = session.sql.stream(connection, text, arguments=arguments)
             else:

@@ -1,5 +1,6 @@
 """Text to syntax tree, with sqlglot's parser told to keep functions and types as written."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
@@ -33,6 +34,7 @@ _JSON_OPERATORS = {
     TokenType.HASH_ARROW: "#>",
     TokenType.DHASH_ARROW: "#>>",
 }
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _QUOTED = (TokenType.IDENTIFIER, TokenType.STRING)
 _STARTS = {TokenType.SELECT, TokenType.WITH, TokenType.L_PAREN, TokenType.VALUES, TokenType.TABLE}
 
@@ -92,13 +94,14 @@ def tokenize(text: str, dialect: Dialect) -> list[Token]:
     if len(text) > MAX_LENGTH:
         raise QueryRefused(f"the query is longer than {MAX_LENGTH:,} characters")
     if "\0" in text:
-        raise QueryRefused("the query holds a NUL character")
+        raise QueryRefused("the query holds a NUL character; if it is a file, save it as UTF-8")
+    if _SURROGATE.search(text):
+        raise QueryRefused("the query is not valid text; save it as UTF-8")
     try:
-        text.encode()
         return _grammar(dialect.name)[0].tokenize(text)
     except Exception:
         pass  # Raised outside the handler: sqlglot's message quotes the text.
-    raise NotUnderstood("syntax error: a quote or a comment is not closed, or the text is damaged")
+    raise NotUnderstood("syntax error: a quote, a bracket or a comment is not closed")
 
 
 def parse(text: str, dialect: Dialect) -> Parsed:

@@ -32,6 +32,7 @@ def read(node: exp.Expr, scope: Scope) -> Rows:
         rows = _modified(node, _values(node, scope), scope)
     elif isinstance(node, exp.Subquery):
         only(node, _SUBQUERY)
+        _move_inside(node)
         rows = scope.rows(node.this)
         if any(node.args.get(part) for part in MODIFIERS):
             rows = _modified(node, _enclosed(rows, scope), scope)
@@ -39,6 +40,15 @@ def read(node: exp.Expr, scope: Scope) -> Rows:
         raise unsupported(f"{type(node).__name__} as a query")
     scope.walk.spend(rows.sql)
     return Rows(prefix + rows.sql, rows.outputs)
+
+
+def _move_inside(brackets: exp.Subquery) -> None:
+    """The engines read `(SELECT ...) ORDER BY x` as if the brackets were not there."""
+    inner, endings = brackets.this, ("order", "limit", "offset")
+    if isinstance(inner, exp.Select) and not any(map(inner.args.get, endings)):
+        for part in endings:
+            if ending := brackets.args.get(part):
+                inner.set(part, ending.pop())
 
 
 def _enclosed(rows: Rows, scope: Scope) -> Rows:

@@ -1,5 +1,7 @@
 """One SELECT."""
 
+from dataclasses import replace
+
 from sqlglot import exp
 
 from garim.errors import QueryRefused
@@ -13,7 +15,7 @@ from garim.sql.refusals import only, unsupported
 from garim.sql.scope import Scope
 from garim.sql.sorting import READ_AS_POSITION, sort_keys
 from garim.sql.values import Form, Value
-from garim.sql.walk import Output, Rows
+from garim.sql.walk import MARK, Output, Rows
 
 MODIFIERS = frozenset({"with_", "order", "limit", "offset", "options"})
 """What any query may carry. Options, like hints, are left out of the statement."""
@@ -151,15 +153,18 @@ def _condition(node: exp.Expr, scope: Scope) -> str:
 def _having(node: exp.Expr, by_name: dict[str, Value], scope: Scope) -> str:
     if scope.walk.engine != "mysql":
         return _condition(node, scope)
-    # MySQL's HAVING sees the select list, but for a table's column that is grouped or aggregated.
+    # Outside aggregates and subqueries, an alias here beats a column that is not grouped by.
     group = node.parent_select and node.parent_select.args.get("group")
-    columns = [each for each in (group.expressions if group else ()) if type(each) is exp.Column]
-    for call in filter(_is_aggregate, node.walk()):
-        columns += call.find_all(exp.Column)
-    taken = {scope.key(each.this) for each in columns} & {each.key for each in scope.columns}
-    inner = scope.inner()
-    inner.aliases = {key: value for key, value in by_name.items() if key not in taken}
-    return _condition(node, inner)
+    keys = [each for each in (group.expressions if group else ()) if type(each) is exp.Column]
+    grouped = {scope.key(each.this) for each in keys} & {each.key for each in scope.columns}
+    aliases, node = dict(by_name), node.copy()
+    for each in node.walk(prune=lambda part: _is_aggregate(part) or isinstance(part, exp.Query)):
+        if type(each) is exp.Column and not each.table:
+            key = scope.key(each.this)
+            if key in by_name and key not in grouped:
+                each.this.set("this", MARK + key)  # No column can have this name.
+                aliases[MARK + key] = by_name[key]
+    return _condition(node, replace(scope, aliases=aliases))
 
 
 def _is_aggregate(node: exp.Expr) -> bool:

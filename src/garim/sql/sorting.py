@@ -42,10 +42,26 @@ def sort_keys(
 
 
 def _inner_key(node: exp.Expr, scope: Scope) -> Value:
+    if scope.walk.engine == "mysql" and _is_also_an_alias(node, scope):
+        # MariaDB takes it for the alias, and MySQL mostly for the column.
+        raise unsupported("an alias as a key of a window")
     key = scope.value(node)
     if scope.walk.engine == "mysql" and READ_AS_POSITION.fullmatch(key.sql):
         raise unsupported("a number as a key of a window or of an aggregate's ORDER BY")
     return key
+
+
+def _is_also_an_alias(key: exp.Expr, scope: Scope) -> bool:
+    select, place = key.parent_select, key.find_ancestor(exp.Window, exp.Func)
+    if type(key) is not exp.Column or key.table or not select or type(place) is not exp.Window:
+        return False
+    name = scope.key(key.this)
+    return any(
+        isinstance(item, exp.Alias)
+        and scope.key(item.args["alias"]) == name
+        and not (type(item.this) is exp.Column and scope.key(item.this.this) == name)
+        for item in select.expressions
+    )
 
 
 def window(node: exp.Expr, scope: Scope) -> Value:

@@ -110,7 +110,7 @@ class Evidence:
         lengths = Counter(len(re.sub(r"\D", "", text)) for text in self.distinct)
         return (
             count >= max(_ENOUGH, 0.9 * len(self.texts))
-            and all(length >= 4 and n >= 0.9 * count for length, n in lengths.most_common(1))
+            and all(length >= 4 and n >= 0.97 * count for length, n in lengths.most_common(1))
             and self._share("." in text or text.endswith("0") for text in self.distinct) < 0.5
             and not (self.serial or self.all(DATE))
         )

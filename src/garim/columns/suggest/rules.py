@@ -26,6 +26,8 @@ _FLAG = re.compile(r"bool|bit|tinyint\(1\)", re.I)
 _BINARY = re.compile(r"blob|binary|bytea|image|raw|geo|point", re.I)
 _OF_PEOPLE = {"phone", "email", "rrn", "ssn", "birthdate", "passport"}
 _MEASURES = AMOUNTS | TIMES
+_EXPLAINED = _MEASURES | vocabulary.DEALS
+_DATED = vocabulary.EVENTS | vocabulary.DEALS
 
 
 class Sampled(NamedTuple):
@@ -48,7 +50,7 @@ _UNRECOGNISED = Proposal("token", "not recognised", sure=False)
 _NAMES = Proposal("token", "its values look like names", "person", sure=False)
 
 
-def propose(table: str, columns: Sequence[Sampled], _: object = None) -> list[Proposal]:
+def propose(table: str, columns: Sequence[Sampled]) -> list[Proposal]:
     """Return a proposal for each column, in order."""
     named = [[w for w in words_of(c.name) if w not in vocabulary.NEUTRAL] or [""] for c in columns]
     seen = [Evidence(column.cells) for column in columns]
@@ -102,7 +104,7 @@ def _propose(words: Sequence[str], type: str, subject: Subject, seen: Evidence) 
         if kind == "secret":
             return Proposal("full", "named like a secret", kind)
         return Proposal("token", "by its name", kind)
-    dated = subject == "things" or not (vocabulary.EVENTS | vocabulary.DEALS).isdisjoint(words)
+    dated = subject == "things" or not _DATED.isdisjoint(words)
     if not dated and words[-1] not in AMOUNTS | KEYS and seen.births:
         return Proposal("token", "its values look like birth dates", "birthdate", sure=False)
     if _TEMPORAL.match(type):
@@ -150,7 +152,7 @@ def _identifier(
     if last in vocabulary.PLACES:
         return Proposal("token", "a position", "address")
     of = words[:-1] if last in CODES else words
-    if last in KEYS or last in _MEASURES or _subject(of) or not vocabulary.DEALS.isdisjoint(words):
+    if last in KEYS or _subject(of) or not _EXPLAINED.isdisjoint(words):
         return None
     if numeric and seen.phones and not seen.serial:
         return Proposal("token", "its values look like phone numbers", "phone", sure=False)
