@@ -25,7 +25,7 @@ Listener = Callable[[Progress], None]
 
 async def answer(dialogue: Dialogue, providers: Providers, tell: Listener) -> None:
     """Answer the last message. However it ends, even cancelled, the conversation says how."""
-    cause: str | None = "stopped"
+    cause: str | None = "failed"
     error = None
     try:
         async with anyio.create_task_group() as tasks:
@@ -33,7 +33,10 @@ async def answer(dialogue: Dialogue, providers: Providers, tell: Listener) -> No
             try:
                 cause = await _steps(dialogue, providers, tell)
             except GarimError as refusal:
-                cause, error = "failed", refusal
+                error = refusal
+            except anyio.get_cancelled_exc_class():
+                cause = "stopped"
+                raise
             tasks.cancel_scope.cancel()
     finally:
         with anyio.CancelScope(shield=True), suppress(GarimError):

@@ -13,6 +13,7 @@ from garim.errors import (
     PolicyError,
     StoreError,
 )
+from garim.formats.json_values import leaves, with_texts
 from garim.formats.providers.turns import Message, ToolCall, ToolSchema
 from garim.gate.caller import Caller
 from garim.gate.conversations.assistants import Offer, offer_of, read_record
@@ -22,6 +23,7 @@ from garim.gate.conversations.reading import Reading
 from garim.gate.conversations.sources import Sources
 from garim.gate.conversations.turns import Turn, add_turn, messages_of, read_turns
 from garim.gate.exit import Exit
+from garim.gate.passage import applied
 from garim.gate.stream import ReleaseStream
 from garim.policy.models import Route
 from garim.prompt import NAMING_INSTRUCTION, TOKEN_INSTRUCTION
@@ -128,9 +130,7 @@ class Dialogue:
 
     def answered(self, reply: ReleaseStream, text: str, calls: Sequence[ToolCall]) -> None:
         """Keep the `text` that `reply` let out, and the model's calls."""
-        kept = [
-            ToolCall(id, *rewrite_value(reply.exit, [name, given])) for id, name, given in calls
-        ]
+        kept = [_kept(call, reply.exit) for call in calls]
         reply.exit.commit()
         if text or kept:
             self._add(Turn("assistant", text, calls=kept))
@@ -182,6 +182,13 @@ class Dialogue:
 
     def _add(self, turn: Turn) -> None:
         add_turn(self._store, self.id, turn)
+
+
+def _kept(call: ToolCall, exit: Exit) -> ToolCall:
+    """Mask raw values in a call. Its keys are no headings: a report's `name` is not a person's."""
+    written = [call.name, call.arguments]
+    texts = [leaf.text for leaf in leaves(written)]
+    return ToolCall(call.id, *with_texts(written, applied(texts, exit.check(texts, links=False))))
 
 
 def _route(offer: Offer) -> Route:
