@@ -51,8 +51,8 @@ def main() -> None:
 
     def rows(lookup: Lookup, wanted: np.ndarray) -> np.ndarray:
         masks = np.split(wanted, np.cumsum([len(sheet.words) for sheet in corpus])[:-1])
-        keys = (lookup.keys(s.page, s.words[mask]) for s, mask in zip(corpus, masks, strict=True))
-        return np.concatenate([lookup.rows(table, page).T.astype(np.int32) for page in keys])
+        pages = (lookup.rows(table, s.page, s.words[m]) for s, m in zip(corpus, masks, strict=True))
+        return np.concatenate([page.T.astype(np.int32) for page in pages])
 
     everything = rows(Lookup(SIEVE, len(traits) - 1), np.ones(len(cuts), bool))
     weights["sieve"], scores = fit_sieve(everything, cuts > 0, traits)
@@ -64,8 +64,10 @@ def main() -> None:
 
     args.out.mkdir(parents=True, exist_ok=True)
     save(weights, args.out / WEIGHTS.name)
-    words = ordinary_words(args.data, sources)
-    lists = {"ordinary_words": words, "given_names": common_given_names(sources, words)}
+    lists = {
+        "ordinary_words": ordinary_words(args.data, sources),
+        "given_names": common_given_names(sources),
+    }
     for name, listed in lists.items():
         (args.out / f"{name}.txt").write_text("\n".join(listed) + "\n", "utf-8")
 

@@ -43,8 +43,8 @@ def ordinary_words(data: Path, sources: Sources) -> list[str]:
     return sorted(_korean(data, sources) | english)
 
 
-def common_given_names(sources: Sources, ordinary: list[str]) -> list[str]:
-    """Return the two-syllable given names that many bear and that are no everyday word, sorted."""
+def common_given_names(sources: Sources) -> list[str]:
+    """Return the two-syllable given names that many bear, sorted."""
     young = {name for name, births in sources.births.items() if births >= 200}
     old = {name for name, surnames in sources.elders.items() if surnames >= 6}
-    return sorted({name for name in young | old if len(name) == 2} - set(ordinary))
+    return sorted(name for name in young | old if len(name) == 2)

@@ -113,6 +113,16 @@ def test_many_texts_give_the_names_that_each_gives_alone():
     assert Scanner().scan_many(texts) == {0: [Span(0, 3, "person")], 2: [Span(0, 3, "person")]}
 
 
+def test_texts_that_were_read_ahead_give_the_same_spans():
+    scanner, texts = Scanner(), ["김민수님 010-2345-6789", "없음", "a@example.com"]
+    ahead = scanner.read_ahead(["박서준 과장", *texts])
+    extended = scanner.with_detectors(Fixed((0, 1, "x")))
+    for _ in range(2):
+        assert extended.scan_many(texts, ahead) == extended.scan_many(texts)
+    assert scanner.scan_many(["010-1111-2222", *texts], ahead)[0] == [Span(0, 13, "phone")]
+    assert Scanner({"email"}).scan_many(texts, ahead) == {2: [Span(0, 13, "email")]}
+
+
 def test_spans_are_sorted_disjoint_and_inside_any_text():
     for text in mixtures(500, seed=2):
         edges = [edge for span in detect(text) for edge in span[:2]]
@@ -134,6 +144,8 @@ def test_finding_formatted_values_loads_nothing_heavy():
         ("최민호（１９８８.12.03）", ["１９８８.12.03"]),
         ("자녀 김도윤(2018.05.06), 이민정 님(850302)", ["2018.05.06", "850302"]),
         ("박서준(M/1988-12-16)\n김민수 1964.11.21 010-3333-4444", ["1988-12-16", "1964.11.21"]),
+        ("배기철이고요 680214요\n남주혁\t940222\t정상", ["680214", "940222"]),
+        ("김민수 350101원, 박서준 500000, 이민정 451201,300", []),
         ("임수정(2024.03.02), 한지민(2013.12.31.) 퇴사, 박민호(2015.01.05~2019.12.31)", []),
         ("김현수(20190342), 설립(1988.12.03), 김민수 1998.03.02 입사", []),
     ],

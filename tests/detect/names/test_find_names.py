@@ -53,7 +53,21 @@ CASES = [
     # Common given names in a chat.
     "⟦수빈⟧: 내일 몇 시?\n⟦태호⟧: 3시\n장소: 미정",
     "ㅇㅋ ⟦민지⟧한테도 말해둘게",
+    # Typed with no spaces.
+    "계약자⟦박준형⟧피보험자⟦박서아⟧수익자⟦이미영⟧으로변경요청",
+    "어제온⟦김순자⟧할머니통장재발급해드렸어요",
+    "내일⟦강지원⟧대리휴가라서제가대신⟦임순옥⟧어르신방문할게요",
+    "이번주금요일까지정산서류제출해주시고최종선정자는주소지인서울로부탁드려요",
+    # Under a key or a heading for a person's role, and before a person's number.
+    '{"insuredName": "⟦공유⟧", "agentNm": "⟦고수⟧", "productName": "정기", "lastName": "⟦Long⟧"}',
+    "<CUST_NM>⟦성공⟧</CUST_NM> rcvrNm=⟦하지만⟧ fileName=정산",
+    "| 차주 | 잔액 | 담당 |\n|---|---|---|\n| ⟦소원⟧ | 31 | ⟦진주⟧ |\n| ⟦장미⟧ | 8 | 미정 |",
+    "고객명   상태\n⟦이유⟧     실효\n⟦최고⟧     정상",
+    "| 계약자 | ⟦김민수⟧ |\n| 금액 | 52,000 |\n| 기간 | 20년 |",
+    "2 ⟦유해진⟧ 700104-1****** 880,000",
+    "⟦영숙⟧ 언니가 소개해 준 ⟦미자⟧ 씨",
     # Not names.
+    "Ask Claude to run garim-core, then restart Cassandra. Mr. ⟦Jenkins⟧ agreed.",
     "성명: 미상 / 예금주: 본인 / 이름: 공란 / 구성: 정상",
     "이름,가격\n김치,3000\n양파,2000",
     "봄이 오긴 오나봐\n봄이 왔어\n봄이 왔으면 좋겠어",

@@ -73,6 +73,7 @@ _DWELLING = lazy(
     rf"(?<![가-힣A-Za-z\d])(?:{_LETTER}{{0,16}}{_HOME}(?: ?\d\d?(?:차"
     rf"|단지))?,? ?(?:{_UNIT} ?){{0,2}}"
     r"|(?:[가-힣]{2,14})?\d{3,4} ?동 ?)[A-Z]?\d{3,4} ?호(?![선점])"
+    rf"|(?<![가-힣A-Za-z\d]){_LETTER}{{0,16}}{_HOME} [1-9]\d\d-\d{{3,4}}(?![\d-])"
 )
 # Words that end as roads and towns do.
 _EVERYDAY = lazy(
@@ -89,6 +90,9 @@ _LABEL = lazy(
     r"(?:주 {0,6}소|거주|배송지|소재지|자택|주거|사는 ?곳|본적|등록기준지|수령지|받는 ?곳|배달"
     r"|[Aa]ddr|(?<![가-힣])집[은이:])"
     r"[^\n\0\d.]{0,14}\n?[^\n\0\d가-힣]{0,6}\Z"
+)
+_GLUED_LABEL = lazy(
+    r"(?:[제새집]{0,2}주소|배송지|거주지|사는곳|집)[은는가이](?=[가-힣]{4})|주소(?=[가-힣]{4})"
 )
 _RESIDING = lazy(
     r" ?에서? ?(?:거주|살[고아았]|사[는시]|삽니)| ?으?로 ?(?:이사|배송|배달|전입)| ?거주"
@@ -107,10 +111,15 @@ _WORD_START = lazy(
 _WORD_BEFORE = lazy(r" {1,2},?([가-힣\d]{0,11}[가-힣])")
 _ANCHOR = lazy(
     r"[0-9](?<![0-9]{2})(?:(?<=[로길동리가읍면산하].)|(?<=[로길동리가읍면산하] .)"
-    r"|(?<=마을 .)|(?<!제.)\d{2,3} ?호)"
+    r"|(?<=마을 .)|(?<!제.)\d{2,3} ?호"
+    r"|(?<=[트라텔운슬이안오샵뷰크빌을지공] .)\d\d-\d{3,4}(?![\d-]))"
 )
 _TOWN_WITHOUT_NUMBER = lazy(
     r"[구군시] [가-힣]{1,8}\d?[동읍면리로길](?: [가-힣]{1,4}리)?(?![^에으입이\W]| ?\d)"
+)
+_SAID_NUMBER = lazy(
+    rf"(?: {_SAID} ?번?길)? {_SAID}(?:(?: 다시 |의 ?)[일이삼사오육칠팔구십]{{1,4}})?"
+    r"(?: ?번지|(?<=[십백천].)|(?<=[십백천])|(?<=[십백천]..))(?![^에으로이요입\W])"
 )
 _SPACED = lazy(r"[-가-힣\d](?: [-가-힣\d](?![가-힣\d]))*")
 _REACH, _SPACED_REACH = 26, 60
@@ -128,7 +137,9 @@ def find_korean(text: str) -> list[Span]:
             done = span.end
     for town in _TOWN_WITHOUT_NUMBER.finditer(text):
         start, places = _with_places(text, town.start() + 2)
-        if places and (_is_labelled(text, start) or _RESIDING.match(text, town.end())):
+        if places and (said := _SAID_NUMBER.match(text, town.end())):
+            spans.append(Span(start, _with_detail(text, said.end()), "address"))
+        elif places and (_is_labelled(text, start) or _RESIDING.match(text, town.end())):
             spans.append(Span(start, _with_detail(text, town.end()), "address"))
     return spans
 
@@ -148,9 +159,9 @@ def _around(text: str, digit: int, done: int) -> Span | None:
                 return Span(opening, _with_detail(text, core.end()), "address")
     if text[digit - 7 : digit : 2] == "    ":
         return _spaced_out(text, digit, done)
-    if "호" not in text[digit : digit + 6]:
+    if "호" not in text[digit : digit + 6] and text[digit + 3 : digit + 4] != "-":
         return None
-    dwelling = _DWELLING.search(text, first, digit + 8)
+    dwelling = _DWELLING.search(text, first, digit + 9)
     if not dwelling or dwelling.end() < digit:
         return None
     start, places = _with_places(text, dwelling.start())
@@ -178,6 +189,8 @@ def _judged(text: str, core: re.Match[str]) -> Span | None:
     if _EVERYDAY.search(name):
         return None
     start, places = _with_places(text, core.start())
+    if glued := _GLUED_LABEL.match(text, start):
+        start, places = glued.end(), places + 2
     end = _with_detail(text, core.end())
     has_unit = end > core.end() and text[end - 1] in "호층)"
     has_branch = core.groupdict().get("branch")

@@ -28,7 +28,7 @@ _STREETS = (
     rf"(?:{_NUMBERS}[ ,])?[BX]\.? {_NAMES}[ ,]{_NUMBERS}",
     rf"{_NUMBERS}[ ,][BX]\.? {_NAMES}",
     rf"(?:{_NUMBERS} )?(?:{_NAME} ){{0,2}}(?:G|{_NAME} F\.?)[ ,]{_NUMBERS}",
-    f"{_NUMBERS}[ ,]G",
+    f"(?:n,)?{_NUMBERS}[ ,]G(?: G)?",
     f"c{_STREET_NAME} & {_STREET_NAME}",
     # With no word for "street", what stands before or after has to show that it is an address.
     rf"(?:{_NUMBERED}(?: {_NUMBERS})?|{_NAMES} {_NUMBERS}(?: {_NAMES})?)\.?"

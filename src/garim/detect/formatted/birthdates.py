@@ -41,14 +41,15 @@ _ANOTHER_DATE = lazy(
     r"[가-힣](?<![월생동])일(?:[시은이]|(?![가-힣]))|(?<!^)일자|날짜|기간|쿠폰|파티|선물|행사|신고"
     r"|(?i:party|since|until|expir|issue|joined|created|updated|died|hire|start)"
     # The sentence ends, and what follows is not the next speaker's answer.
-    r"|[다요][.!?](?!\r?\n[^\n:]{1,8}: [^\n]{0,4}\Z)|[a-z]{2}\. [A-Z]"
+    r"|[다요][.!?](?!\r?\n[^\n:]{1,8}: [^\n]{0,12}\Z)|[a-z]{2}\. [A-Z]"
     f"|{FIELD_ENDS}"
 )
 _YEAR_NEARBY = lazy(r"\D{1,14}+(?!0)\d\d")
 _AFTER_NAME = lazy(
     r"(?: ?(?:고객님|님|씨))?(?: ?\((?:[MF남여][,/] ?)?"
     r"(?=19[2-9]|20[01]\d\D|[3-9]\d{5}[,)]|[3-9]\d\.)"
-    rf"|(?:,| /|) (?=19[2-9]\d[-./\d]))({_DATE})"
+    r"|(?:이?고요|이?요|입니다|이?고|,| /| \||)(?: {1,12}|[\t,|/])"
+    rf"(?=19[2-9]\d[-./\d]|[3-9]\d{{5}}(?![\d,.]\d|[\d원]| 원)))({_DATE})"
 )
 _EVENT = lazy(
     r"\.?\)? ?(?:[~-]\d|자\b|부터|에\b"
@@ -143,6 +144,9 @@ CUES = (
             "생신",
             "태어",
             "birth",
+            "brth",
+            "brdt",
+            "bthdt",
             "born",
             "dob",
             "d.o.b",

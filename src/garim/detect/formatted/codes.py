@@ -53,6 +53,13 @@ _IPV6 = lazy(
     r"(?:\d{1,3}(?:\.\d{1,3}){3}|[0-9a-f]{1,4}|(?<=::))(?!\w|:[0-9a-f:])",
     re.IGNORECASE | re.ASCII,
 )
+_PARTED = {
+    name + joiner: kind
+    for kind, names in {"phone": "hp tel phone mobile telno hpno", "rrn": "jumin rrn"}.items()
+    for name in names.split()
+    for joiner in ("", "_")
+}
+_PART = lazy(r"[\"']? ?[:=] ?[\"']?(\d{3,7})(?![-.\d])")
 _INSIDE_IPV6 = lazy(r"(?:(?<![A-Za-z0-9])[0-9A-Fa-f]{1,4}|:):\Z")
 
 
@@ -89,6 +96,13 @@ def _misread_phone(text: str, start: int, end: int) -> list[Span]:
     """`O1O-2345-67O9`, from a scan or typed round a filter."""
     phone = _MISREAD_PHONE.match(text, start)
     return [Span(*phone.span(), "phone")] if phone else []
+
+
+def _part_of_a_number(text: str, start: int, end: int) -> list[Span]:
+    """`hp2=3391`, from a form with one box for each group of digits."""
+    part = _PART.match(text, end)
+    kind = _PARTED[text[start : end - 1].lower()]
+    return [Span(*part.span(1), kind)] if part else []
 
 
 def _passport(text: str, start: int, end: int) -> list[Span]:
@@ -147,6 +161,7 @@ CUES = (
     Cue([f"{a}00000000" for a in "msrgd"], _passport),
     Cue([f"{a}000{b}0000" for a, b in product("msrgdot", ascii_lowercase)], _passport),
     Cue(["여권", "여 권", "면허", "면 허", "passport", "license", "licence"], _document),
+    Cue([f"{name}0" for name in _PARTED], _part_of_a_number),
     Cue(["00-000000-00"], _old_licence),
     Cue([f"{country.lower()}00" for country in _IBAN_LENGTH], _iban),
     Cue(_IPV6_OPENINGS, _ipv6),

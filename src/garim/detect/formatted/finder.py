@@ -8,13 +8,15 @@ from collections.abc import Sequence
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from garim.detect.fold import ODD_OPENINGS, fold
-from garim.detect.formatted import birthdates, codes, emails, secrets, spelled, tables
+from garim.detect.formatted import birthdates, codes, dictated, emails, secrets, spelled, tables
 from garim.detect.formatted.cue import FAR, OUTLINE, fewest_characters
 from garim.detect.formatted.numbers import find_numbers, may_hold_number
 from garim.detect.joined import BARRIER
 from garim.detect.span import Span
 
-CUES = (*emails.CUES, *birthdates.CUES, *codes.CUES, *secrets.CUES, *tables.CUES)
+CUES = [
+    cue for module in (emails, birthdates, codes, secrets, tables, dictated) for cue in module.CUES
+]
 
 _WORDS = [
     *((word, None) for word in (*tables.OTHER_HEADINGS, *spelled.HINTS)),

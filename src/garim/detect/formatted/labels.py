@@ -29,19 +29,22 @@ _LONGEST_GAP = 45
 
 # An underscore stands for a space, an underscore, a hyphen or nothing.
 _WORDS = {
-    "phone": """전화 연락처 연락 휴대폰 핸드폰 휴대전화 폰 팩스 내선 직통 자택 문자 통화 회신
-        발신 수신 콜백 대표_번호 제_번호 내_번호 ☎ ☏ 📞 📱 phone telephone tel mobile cell
-        cellphone cellular fax call calls called calling dial hp h.p sms whatsapp contact
-        reach_me text_me message messages answering desk landline msisdn my_number""",
-    "rrn": "주민_번호 주민_등록 주민등록증 민번 뒷자리 실명_번호 rrn jumin resident_registration",
+    "phone": """전화 연락처 연락 휴대폰 핸드폰 휴대전화 폰 팩스 내선 직통 자택 문자 통화 회신 발신
+        수신 콜백 대표_번호 제_번호 내_번호 ☎ ☏ 📞 📱 phone telephone tel mobile cell cellphone
+        cellular fax call calls called calling dial hp h.p sms whatsapp contact reach_me reach_her
+        reach_him mbl mbtlnum moblphon cp_no text_me message messages answering desk landline
+        msisdn my_number""",
+    "rrn": """주민_번호 주민_등록 주민등록증 민번 뒷자리 실명_번호 rrn rrno ihidnum jumin
+        resident_registration""",
     "foreigner_id": "외국인_번호 외국인_등록 외국인_등록증 거소_신고 거소증 alien_registration arc",
     "passport": "여권 passport",
     "driver_license": "신분증 면허 면허증 license licence dl",
-    "account": "계좌 통장 예금주 account acct acc_no a/c routing",
+    "account": "계좌 통장 예금주 account acct acnt acno act_no acc_no a/c routing",
     BANK: """은행 뱅크 농협 신협 수협 축협 우체국 금고 입금 송금 이체 국민 신한 카뱅 토스 씨티 bank
+        transfer remittance
         투자증권 삼성증권 키움증권 미래에셋증권 대신증권 하나증권 메리츠증권 토스증권 kb증권""",
     _BANK_NAME: "우리 하나 기업 제일 새마을 카카오 케뱅 키움 kb nh ibk keb cma irp",
-    "card": "카드 비자 마스터 card cc visa mastercard amex pan",
+    "card": "카드 비자 마스터 card crd_no cc visa mastercard amex pan",
     "ssn": "사회_보장 ssn social_security itin",
     "ip": "아이피 ip ipv0 host dns",
     "plate": "차량 자동차 번호판 plate",
@@ -160,6 +163,12 @@ def label_before(text: str, start: int) -> str:
     """As `label_at`, for an offset in characters."""
     before = text[max(0, start - _REACH) : start].encode("utf-8", "replace")
     return label_at(before.translate(OUTLINE), len(before))
+
+
+def last_label(line: str) -> str:
+    """Return what the last label of `line` names, passing over a bare word for a number."""
+    labels = _find_labels(line.encode("utf-8", "replace").translate(OUTLINE))
+    return next((_LABELS[n][0] for n, _, _ in reversed(labels) if _LABELS[n][0] is not NUMBER), "")
 
 
 def label_after(outline: bytes, end: int) -> str:

@@ -51,7 +51,9 @@ _MOBILE = "1[016-9]"
 _KOREAN_PHONE = rf"\(?0{{2,4}}(?:\) ?-?|{_S})0{{3,4}}{_S}0{{4}}"
 _ANY_PHONE = rf"(?:\(\+?0{{1,4}}\)|\+?0)(?:{_S}?(?:0|\(0{{1,4}}\)))+"
 _AMERICAN_PHONE = rf"(?:0{_S}|000-)?(?:\(000\) ?-?000{_S}|000-000-|000\.000\.)0000"
-_EUROPEAN_PHONE = r"\(0{2,5}\) ?0{3,4}[ -]0{3,4}|0{3,5} 0{3,4} 0{3,4}|00(?:[ .]00){4}|000 000 00 00"
+_EUROPEAN_PHONE = (
+    r"\(0{2,5}\) ?0{3,4}[ -]0{3,4}|0{3,5} 0{3,4} 0{3,4}|0{5} 0{6}|00(?:[ .]00){4}|000 000 00 00"
+)
 _PHONE_AND_MORE = r"0\d\d?[ .]\d{3,4}[ .]\d{4} \d+$"
 _SERVICE_NUMBER = r"1[5-9]\d\d\D*\d{4}$|080"
 
@@ -114,6 +116,7 @@ LAYOUTS = (
            rf"(?!{_DATE}|\d+000$|\d{{3}}-\d\d-\d{{5}}$)"),
     Layout("account", LIKELY, f"{_digits(11, 14)}0{{3,6}}(?:-0{{1,8}}){{2,3}}",
            rf"{_NOT_DATED}(?!080-)"),
+    Layout("account", LIKELY, r"0{3,6}-\*{2,6}-0{3,7}"),
     Layout("account", LABELLED, "0000(?: 0000){3} 0{1,3}"),
     # The commonest banks' own prefixes: Shinhan, Woori, Kakao and NongHyup.
     Layout("account", LIKELY, "0{12,13}", r"(?:110|1002|3333|3[05][126]\d)\d{9}(?<!000)$"),

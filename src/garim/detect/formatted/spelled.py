@@ -16,9 +16,9 @@ DIGITS = {
 }  # fmt: skip
 _SPELLED = "|".join(sorted(DIGITS, key=len, reverse=True))
 SYMBOL = f"(?:{_SPELLED}|[0-9])"
-_GAP = r"(?: ?(?:[-.,]|다시|에) ?| )"
+GAP = r"(?: ?(?:[-.,]|다시|에) ?| )"
 _SYMBOL = lazy(SYMBOL)
-RUN = lazy(f"{SYMBOL}(?:{_GAP}?{SYMBOL}){{8,}}+")
+RUN = lazy(f"{SYMBOL}(?:{GAP}?{SYMBOL}){{8,}}+")
 """Nine digits or more, each spelled or not."""
 
 _ALPHABET = "".join(DIGITS) + "0123456789 -.,다시에"
@@ -105,4 +105,4 @@ def _number(text: str, symbols: list[re.Match[str]], digits: str) -> list[Span]:
     return [max(readings)[1]] if readings else []
 
 
-FORMS = (rf"{SYMBOL}(?:{_GAP}?{SYMBOL}){{8,}}{_GAP}?{SYMBOL}",)
+FORMS = (rf"{SYMBOL}(?:{GAP}?{SYMBOL}){{8,}}{GAP}?{SYMBOL}",)

@@ -2,7 +2,16 @@
 
 from functools import cache
 
-from garim.detect.formatted import birthdates, codes, emails, numbers, secrets, spelled, tables
+from garim.detect.formatted import (
+    birthdates,
+    codes,
+    dictated,
+    emails,
+    numbers,
+    secrets,
+    spelled,
+    tables,
+)
 from garim.detect.unfinished import Unfinished
 
 
@@ -14,5 +23,5 @@ def uncertain_from(text: str) -> int:
 @cache
 def _unfinished() -> Unfinished:
     # A module's FORMS match each of its values, with all that its reader looks at after one.
-    modules = (numbers, spelled, emails, birthdates, codes, secrets)
+    modules = (numbers, spelled, emails, birthdates, codes, secrets, dictated)
     return Unfinished(f"(?i:{'|'.join(form for module in modules for form in module.FORMS)})")

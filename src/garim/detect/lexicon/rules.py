@@ -36,12 +36,11 @@ _OBJECTS = words(
 )
 _ROLE_ENDINGS = frozenset(role[-2:] for role in NAME_LABELS | TITLES)
 FIELD_EDGES = frozenset(("", *"\n\r\t|\"',;/[]<>"))
-# Negated, a class of ten thousand characters compiles a hundred times faster.
-_SYLLABLE = "[^\0-\uabff\ud7a4-\U0010ffff]"
-_HANGUL_RUN = lazy(f"{_SYLLABLE}*")
+NOT_A_SYLLABLE, SYLLABLE = "[^가-힣]", "[가-힣]"
+_HANGUL_RUN = lazy(f"{SYLLABLE}*")
 _AFTER = lazy(
-    f"(?P<rest>{_SYLLABLE}+)"
-    f"| (?P<next_word>{_SYLLABLE}+)"
+    f"(?P<rest>{SYLLABLE}+)"
+    f"| (?P<next_word>{SYLLABLE}+)"
     r"|(?P<detail> ?\((?:[0-9]{2}[0-9세]|[남여인][,/)]|서명)|,? 01[0-9])"
     rf"|(?P<field_end> *(?:[{re.escape(''.join(sorted(FIELD_EDGES)))}]|\Z))|"
 )
@@ -57,15 +56,17 @@ def _is_latin(char: str) -> bool:
     return (char < "\u1100" and char.isalpha()) or "\u1e00" <= char <= "\u1eff"
 
 
-def _run(text: str, start: int, stop: int) -> str:
-    return _HANGUL_RUN.match(text, start, stop)[0]  # type: ignore[index]
+def syllables_at(text: str, start: int) -> str:
+    """Return the Korean syllables from `start` on, as far as a rule may look."""
+    return _HANGUL_RUN.match(text, start, start + RIGHT)[0]  # type: ignore[index]
 
 
 def _last_run(text: str) -> str:
-    return _run(text[::-1], 0, LEFT)[::-1]
+    return syllables_at(text[::-1], 0)[::-1]
 
 
-def _attaches(rest: str) -> bool:
+def attaches(rest: str) -> bool:
+    """Say whether `rest` is nothing, a particle or a title."""
     return not rest or rest in PARTICLES or _addresses(rest)
 
 
@@ -112,7 +113,7 @@ def _calls_a_person(word: str) -> bool:
     return bool(title) and (title not in COMMON_TITLES or "님" in word)
 
 
-def _reads_as_words(text: str, start: int, end: int) -> bool:
+def reads_as_words(text: str, start: int, end: int) -> bool:
     """Say whether a name glued to more syllables is better read as everyday words: 정산 + 서류."""
     ordinary, name = ordinary_words(), text[start:end]
     if not ordinary.isdisjoint((name, text[start : end + 1], text[max(start - 1, 0) : end])):
@@ -132,16 +133,16 @@ def long_korean_name(text: str, start: int, end: int) -> bool:
     starts_word = not (start and "가" <= text[start - 1] <= "힣")
     if starts_word and not "가" <= text[end : end + 1] <= "힣":
         return True
-    rest = _run(text, end, end + RIGHT)
+    rest = syllables_at(text, end)
     if starts_word and rest in PARTICLES:
         return True
-    return _addresses(rest) or not _reads_as_words(text, start, end)
+    return _addresses(rest) or not reads_as_words(text, start, end)
 
 
 def short_korean_name(text: str, start: int, end: int) -> bool:
     """Two syllables: a whole word, and one that is introduced as a name if it is everyday too."""
-    rest = _run(text, end, end + RIGHT)
-    if not _attaches(rest):
+    rest = syllables_at(text, end)
+    if not attaches(rest):
         return False
     if start and is_hangul(text[start - 1]) and not _follows_role(text, start):
         return rest[:1] in ("님", "씨") and text[start:end] not in ordinary_words()
@@ -152,7 +153,7 @@ def short_korean_name(text: str, start: int, end: int) -> bool:
 def crowded_korean_name(text: str, start: int, end: int) -> bool:
     """Among very many names, some syllables in the middle of a word will match one by chance."""
     if start and "가" <= text[start - 1] <= "힣":
-        rest = _run(text, end, end + RIGHT)
+        rest = syllables_at(text, end)
         return rest == "입니다" or _addresses(rest) or _follows_role(text, start)
     return (
         not "가" <= (after := text[end : end + 1]) <= "힣"
@@ -170,7 +171,7 @@ def introduced_korean_name(text: str, start: int, end: int) -> bool:
 
 def spaced_korean_name(text: str, start: int, end: int) -> bool:
     """`김 민수` or `김 민 수`, but not `이 정도`."""
-    if (start and is_hangul(text[start - 1])) or not _attaches(_run(text, end, end + RIGHT)):
+    if (start and is_hangul(text[start - 1])) or not attaches(syllables_at(text, end)):
         return False
     return text[start + 2 : end] not in ordinary_words() or introduced(text, start, end)
 
@@ -215,7 +216,7 @@ def whole_value(text: str, start: int, end: int) -> bool:
         return False
     if is_hangul(first) and is_hangul(before[-1:]):
         return False
-    return not is_hangul(last) or _attaches(_run(text, end, end + RIGHT))
+    return not is_hangul(last) or attaches(syllables_at(text, end))
 
 
 def rule_for(kind: str, key: str, crowded: bool = False) -> Rule | None:
@@ -251,7 +252,7 @@ def undecided(rule: Rule, after: str) -> bool:
     if len(after) > RIGHT:
         return False
     # The last character may yet be composed with a jamo or an accent, but stays in its script.
-    open_word = after[len(_run(after, 0, RIGHT)) :]
+    open_word = after[len(syllables_at(after, 0)) :]
     if not open_word or "\u1100" <= open_word[0] <= "\u11ff":
         return rule is not latin_name or not after
     if rule is whole_value:

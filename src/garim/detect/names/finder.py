@@ -7,9 +7,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from garim.detect.names.assembly import LIKELY, POSSIBLE, assemble, completed
+from garim.detect.names.assembly import assemble, completed
 from garim.detect.names.network import WEIGHTS, Network
 from garim.detect.names.page import BLANK_WORDS
+from garim.detect.names.verdict import FAINT
 from garim.detect.span import Span
 
 
@@ -21,7 +22,7 @@ class NameFinder:
             self._network = Network(dict(weights))
 
     def names_in(self, text: str) -> list[Span]:
-        parts = self._network.parts(text, POSSIBLE, LIKELY)
+        parts = self._network.parts(text, FAINT)
         return completed(text, assemble(text, parts) if parts else [])
 
     def names_in_each(self, texts: Sequence[str]) -> dict[str, list[Span]]:
@@ -29,7 +30,7 @@ class NameFinder:
         whole = BLANK_WORDS.join(texts)
         starts = list(accumulate((len(text) + len(BLANK_WORDS) for text in texts), initial=0))
         found = defaultdict(list)
-        for start, end, doubtful in assemble(whole, self._network.parts(whole, POSSIBLE, LIKELY)):
+        for start, end, doubtful in assemble(whole, self._network.parts(whole, FAINT)):
             number = bisect_right(starts, start) - 1
             found[number].append((start - starts[number], end - starts[number], doubtful))
         names = (completed(text, found.get(n, [])) for n, text in enumerate(texts))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from garim.detect.names.clues import JUDGE, LETTERS, SIEVE, Clue
-from garim.detect.names.page import CAPITAL_BIT, Integers, Page
+from garim.detect.names.page import CAPITAL_BIT, INVERSE_POWERS, Integers, Page
 
 Table = NDArray[np.uint32]
 """A key's top bits choose a slot, which holds the key's low 32 bits xor a 16-bit entry.
@@ -41,6 +41,8 @@ class _Constants(NamedTuple):
     salts: Integers
     unknown: NDArray[np.uint32]
     firsts: NDArray[np.uint32]
+    words: Integers
+    """Which word each element is for, or empty if the last axis is left to broadcasting."""
 
 
 class Lookup:
@@ -56,32 +58,41 @@ class Lookup:
             np.array([[salt(clue)] for clue in clues]),
             np.array(known, np.uint32)[:, None],
             self.blocks[:-1, None].astype(np.uint32),
+            np.empty(0, np.int64),
         )
         self._few = _SMALL // len(clues)
         self._spread: dict[int, _Constants] = {}
+
+    def keys(self, page: Page, words: Integers) -> Integers:
+        """Return a key for each clue (the first axis) and word (the second)."""
+        return _keys(page, words, self._columns)
+
+    def rows(self, table: Table, page: Page, words: Integers) -> NDArray[np.uint32]:
+        """Return the row for each of `keys`."""
+        constants = self._spread.get(len(words)) or self._constants(len(words))
+        keys = _keys(page, words, constants)
+        rows = table.take(keys >> _SLOT_SHIFT)
+        rows ^= keys.astype(np.uint32)
+        rows = np.minimum(rows, constants.unknown)
+        rows += constants.firsts
+        return rows
 
     def _constants(self, words: int) -> _Constants:
         """For a few words, broadcasting costs more than the arithmetic, so it is done ahead."""
         if words > self._few:
             return self._columns
-        if words not in self._spread:
-            self._spread[words] = _Constants._make(each.repeat(words, -1) for each in self._columns)
-        return self._spread[words]
+        spread = _Constants._make(each.repeat(words, -1) for each in self._columns)
+        which = np.broadcast_to(np.arange(words), spread.runs.shape).copy()
+        return self._spread.setdefault(words, spread._replace(words=which))
 
-    def keys(self, page: Page, words: Integers) -> Integers:
-        """Return a key for each clue (the first axis) and word (the second)."""
-        runs, shifts, salts, _, _ = self._constants(len(words))
-        edges = page.bounds.take(runs + words)
-        edges += shifts
-        keys = page.hashes(edges)
-        keys *= salts
-        return keys
 
-    def rows(self, table: Table, keys: Integers) -> NDArray[np.uint32]:
-        """Return the row for each key."""
-        _, _, _, unknown, firsts = self._constants(keys.shape[1])
-        entries = table.take(keys >> _SLOT_SHIFT)
-        entries ^= keys.astype(np.uint32)
-        rows: NDArray[np.uint32] = np.minimum(entries, unknown)
-        rows += firsts
-        return rows
+def _keys(page: Page, words: Integers, constants: _Constants) -> Integers:
+    """A substring's hash is the difference of the sums at its edges, moved to offset zero."""
+    runs, shifts, salts, _, _, which = constants
+    edges = page.bounds.take(runs + (words.take(which) if len(which) else words))
+    edges += shifts
+    sums = page.sums.take(edges)
+    keys: Integers = sums[1] - sums[0]
+    keys *= INVERSE_POWERS.take(edges[0])
+    keys *= salts
+    return keys

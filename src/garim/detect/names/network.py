@@ -3,7 +3,7 @@
 All arithmetic is on whole numbers, so every machine gives the same result.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -66,35 +66,33 @@ class Network:
         self._hidden = weights["hidden"].astype(np.float64)
         self._output = weights["output"] / weights["unit"]  # A power of two, so nothing rounds.
 
-    def parts(self, text: str, floor: float, peak: float) -> list[Part]:
-        """Return, in order, the parts whose log-odds of being in a name are above `floor`.
-
-        A stretch of text in which no part is above `peak` gives none.
-        """
+    def parts(self, text: str, floor: float) -> list[Part]:
+        """Return, in order, the parts whose log-odds of being in a name are above `floor`."""
         if len(text) <= LONGEST:
-            return self._parts_of_page(text, 0, floor, peak)
+            return self._parts_of_page(text, 0, floor)
         parts: list[Part] = []
         step = LONGEST - 2 * _CONTEXT
         for first in range(0, len(text), step):
             origin = max(first - _CONTEXT, 0)
             page = text[origin : first + step + _CONTEXT]
-            found = self._parts_of_page(page, origin, floor, peak)
+            found = self._parts_of_page(page, origin, floor)
             parts += [part for part in found if first <= part[0] < first + step]
         return parts
 
-    def _parts_of_page(self, text: str, origin: int, floor: float, peak: float) -> list[Part]:
+    def _parts_of_page(self, text: str, origin: int, floor: float) -> list[Part]:
         page = read_page(text)
-        rows = self._sieve.rows(self._table, self._sieve.keys(page, page.words))
+        rows = self._sieve.rows(self._table, page, page.words)
         words = page.words[_EVERY_CLUE.dot(self._sieve_rows.take(rows)) > _NOUGHT]
         if not len(words):
             return []
-        rows = self._judge.rows(self._table, self._judge.keys(page, words))
+        rows = self._judge.rows(self._table, page, words)
         layer = np.add.reduce(self._judge_rows.take(rows, 0), 0, np.int16).astype(np.float64)
-        # Row by row, vecmat stays on this thread too.
-        layer = np.vecmat(np.maximum(layer, _ZERO), self._hidden)
-        scores = np.vecmat(np.maximum(layer, _ZERO), self._output)
+        # A large `dot` would wake the BLAS pool. Row by row, `vecmat` stays on this thread.
+        times: Callable[..., Any] = np.ndarray.dot if len(words) < _BATCH else np.vecmat
+        layer = times(np.maximum(layer, _ZERO), self._hidden)
+        scores = times(np.maximum(layer, _ZERO), self._output)
         odds = scores[:, 0].tolist()
-        if max(odds) <= peak:
+        if max(odds) <= floor:
             return []
         edge, origin, parts = page.bounds.item, origin - ORIGIN, []
         cuts = scores[:, 2:].argmax(1)

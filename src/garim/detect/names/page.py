@@ -52,7 +52,7 @@ def _powers(base: int) -> Integers:
 
 
 _POWERS = _powers(BASE)
-_INVERSE_POWERS = _powers(pow(BASE, -1, 1 << 64))
+INVERSE_POWERS = _powers(pow(BASE, -1, 1 << 64))
 
 
 class Page(NamedTuple):
@@ -65,13 +65,6 @@ class Page(NamedTuple):
     sums: Integers
     """`sums[n]` is the polynomial sum of the characters before offset `n`."""
 
-    def hashes(self, edges: Integers) -> Integers:
-        """Hash substrings, whose starts are `edges[0]` and whose ends are `edges[1]`."""
-        sums = self.sums.take(edges)
-        hashes: Integers = sums[1] - sums[0]
-        hashes *= _INVERSE_POWERS.take(edges[0])
-        return hashes
-
 
 def read_page(text: str) -> Page:
     """Lay out `text`, which is at most `LONGEST` characters long."""
@@ -82,4 +75,5 @@ def read_page(text: str) -> Page:
     bounds = (following != scripts[:-1]).nonzero()[0]
     terms = NUMBERS.take(codes, mode="clip")
     terms *= _POWERS[: len(codes)]
-    return Page(bounds, (following.take(bounds) > _NO_WORD).nonzero()[0], np.add.accumulate(terms))
+    words = (following[bounds] > _NO_WORD).nonzero()[0]
+    return Page(bounds, words, np.add.accumulate(terms))

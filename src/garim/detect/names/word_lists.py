@@ -21,9 +21,15 @@ def ordinary_words() -> frozenset[str]:
 
 
 @cache
-def given_names() -> frozenset[str]:
-    """Return the two-syllable given names that many bear and that are no everyday word."""
+def borne_names() -> frozenset[str]:
+    """Return the two-syllable given names that many bear."""
     return _read("given_names.txt")
+
+
+@cache
+def given_names() -> frozenset[str]:
+    """Return those of `borne_names` that are no everyday word."""
+    return borne_names() - ordinary_words()
 
 
 def is_familiar(name: str) -> bool:

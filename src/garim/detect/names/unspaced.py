@@ -1,0 +1,41 @@
+"""Names inside Korean typed with no spaces, where the model sees one long word."""
+
+from garim.detect.lazy import lazy
+from garim.detect.lexicon.rules import NOT_A_SYLLABLE, SYLLABLE, reads_as_words
+from garim.detect.names.grammar import COMMON_TITLES, NAME_LABELS, TITLES, words
+from garim.detect.names.word_lists import COMMON_SURNAMES, SURNAMES, borne_names, given_names
+
+_LONG_WORD = lazy(f"{NOT_A_SYLLABLE}{SYLLABLE}{{7,}}")
+_SURNAME = lazy(f"[{SURNAMES}]")
+# The other common surnames are particles or open many words: 이, 정, 한.
+_PLAINLY_SURNAMES = "김박최"
+_ADDRESSED = tuple(TITLES - COMMON_TITLES | words("님 씨 고객 대리 환자 회원 한테 에게 께"))
+_ANNOUNCED = tuple(NAME_LABELS | TITLES | words("이름은 성함은 저는 이랑 님 고객"))
+_NAMED = tuple(words("이랑 랑 입니다 인데 이고 이에요 예요 이라고 라고 이요 건"))
+
+
+def in_long_words(text: str) -> list[tuple[int, int]]:
+    """Return each surname with a common given name, if the syllables beside them agree."""
+    places: list[tuple[int, int]] = []
+    for word in _LONG_WORD.finditer(f" {text}"):  # Only the gaps are tried, and they are few.
+        done = word.start()
+        for surname in _SURNAME.finditer(text, done, word.end() - 3):
+            start = surname.start()
+            is_borne = text[start + 1 : start + 3] in borne_names()
+            if is_borne and start >= done and _is_name(text, start, start + 3):
+                done = start + 3
+                places.append((start, done))
+    return places
+
+
+def _is_name(text: str, start: int, end: int) -> bool:
+    addressed = text.startswith(_ADDRESSED, end)
+    if text[start] in _PLAINLY_SURNAMES:
+        return addressed or not reads_as_words(text, start, end)
+    if not addressed and not (
+        text[start] in COMMON_SURNAMES
+        and text[start + 1 : end] in given_names()
+        and (text.endswith(_ANNOUNCED, 0, start) or text.startswith(_NAMED, end))
+    ):
+        return False
+    return not reads_as_words(text, start, end)
