@@ -1,21 +1,27 @@
 """Damaged input is refused or read; it never crashes a parser. `GARIM_FUZZ=2000` runs longer."""
 
 import io
+import json
 import os
 import random
 import zipfile
 from contextlib import suppress
 from pathlib import Path
 
+import httpx2
 import pytest
 
 import garim
 from garim.demo.data import create_demo
+from garim.drill.binary_documents import BINARY_WRITERS
+from garim.drill.documents import WRITERS
 from garim.gate.entrance import Entrance
-from garim.gate.files import rewrite_file
+from garim.gate.files import file_text, rewrite_file
 from garim.policy.parse import parse_policy
 from tests.formats.documents import PACKAGES
 from tests.formats.planting import Plants, parts
+from tests.provider import recording
+from tests.serving import key_for, serving
 
 ROUNDS = int(os.environ.get("GARIM_FUZZ", 12))
 TEXTS = {
@@ -31,6 +37,37 @@ SQL = (
     "select c.name, upper(c.email), rank() over (order by k.t desc) from customer c "
     "join k on k.customer_id = c.id where c.phone in ('[전화번호-1]', 'x') limit 3"
 )
+PHONE = "010-2345-6789"
+CALL = {"name": "send", "arguments": json.dumps({"to": PHONE})}
+REQUESTS = {
+    "chat/completions": {
+        "model": "m",
+        "messages": [
+            {"role": "user", "content": [{"type": "text", "text": PHONE}]},
+            {
+                "role": "assistant",
+                "tool_calls": [{"id": "a", "type": "function", "function": CALL}],
+            },
+            {"role": "tool", "tool_call_id": "a", "content": PHONE},
+        ],
+    },
+    "responses": {
+        "model": "m",
+        "input": [
+            {"role": "user", "content": [{"type": "input_text", "text": PHONE}]},
+            {"type": "function_call", "call_id": "a", **CALL},
+            {"type": "function_call_output", "call_id": "a", "output": PHONE},
+        ],
+    },
+    "messages": {
+        "model": "m",
+        "system": [{"type": "text", "text": PHONE}],
+        "messages": [
+            {"role": "assistant", "content": [{"type": "tool_use", "input": {"to": PHONE}}]},
+            {"role": "user", "content": [{"type": "tool_result", "content": PHONE}]},
+        ],
+    },
+}
 
 
 def damaged(data, draw):
@@ -61,6 +98,65 @@ def test_a_damaged_file(session, name):
         data = damaged(whole, draw) if name in TEXTS else damaged_inside(whole, draw)
         with suppress(garim.FileRefused):
             rewrite_file(Entrance(session.caller, "file"), name, data)
+
+
+@pytest.mark.parametrize("extension", ["pdf", *BINARY_WRITERS])
+def test_a_damaged_binary_file(session, extension):
+    draw, name = random.Random(extension), f"a.{extension}"
+    whole = (WRITERS | BINARY_WRITERS)[extension](["김하늘 고객", "010-2345-6789"])
+    for action in (file_text, rewrite_file):
+        for _ in range(ROUNDS * 4):
+            # Overwritten in place, since these formats find their parts by offset.
+            data = bytearray(whole)
+            for at in draw.sample([at for at, byte in enumerate(whole) if 0 < byte < 255], 2):
+                data[at] = draw.choice([0, 1, 48, 57, 127, 255])
+            with suppress(garim.FileRefused):
+                action(Entrance(session.caller, "file"), name, bytes(data))
+
+
+def reshaped(node, draw):
+    """Return JSON with one part, at any depth, of another type or gone."""
+    if not (isinstance(node, dict | list) and node) or draw.random() < 0.15:
+        return draw.choice([None, 7, -1, "", "x", [], {}, [None], [[]], {"type": 7}, True])
+    node, at = node.copy(), draw.choice(list(node if isinstance(node, dict) else range(len(node))))
+    node[at] = reshaped(node[at], draw)
+    if draw.random() < 0.1:
+        del node[at]
+    return node
+
+
+@pytest.mark.parametrize("path", REQUESTS)
+def test_a_misshapen_request_or_reply(open_gate, path, caplog):
+    draw, request = random.Random(path), REQUESTS[path]
+    with recording() as provider, httpx2.Client(verify=False, timeout=60) as http:
+        api = "anthropic" if path == "messages" else "openai"
+        gate = open_gate(
+            f"models: {{m: {{api: {api}, base_url: '{provider.url}'}}}}\n"
+            "tools: {send: {approval: none, restore: []}}"
+        )
+        http.headers["authorization"] = f"Bearer {key_for(gate, 'joon')}"
+        provider.say(f"To {PHONE}", [("send", {"to": PHONE})])
+        provider.say(f"To {PHONE}", [("send", {"to": PHONE})])
+        whole = http.post(f"{provider.url}/{path}", json=request).json()
+        lines = http.post(f"{provider.url}/{path}", json=request | {"stream": True}).iter_lines()
+        events = [json.loads(line[6:]) for line in lines if line.startswith("data: {")]
+        provider.requests.clear()
+        with serving(gate) as url:
+            provider.raw(whole)
+            assert "[전화번호-1]" in http.post(f"{url}/v1/{path}", json=request).text
+            for _ in range(ROUNDS * 2):
+                http.post(f"{url}/v1/{path}", json=reshaped(request, draw))
+                provider.raw(json.dumps(reshaped(whole, draw)).encode())
+                assert PHONE not in http.post(f"{url}/v1/{path}", json=request).text
+                spoilt = draw.choice(events)
+                sent = [reshaped(it, draw) if it is spoilt else it for it in events]
+                provider.raw([f"data: {json.dumps(it)}\n\n".encode() for it in sent])
+                reply = http.post(f"{url}/v1/{path}", json=request | {"stream": True})
+                assert PHONE not in reply.text
+    assert PHONE not in provider.everything
+    own = (record for record in caplog.records if record.name.startswith(("garim", "uvicorn")))
+    for crash in (record.exc_info[1] for record in own if record.exc_info):
+        raise crash
 
 
 def test_a_damaged_query_or_policy(tmp_path):

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import anthropic
 import openai
 import pytest
+import yaml
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
-from ruamel.yaml import YAML
 
 import garim
 from garim.demo.data import create_demo
@@ -33,7 +33,7 @@ def stage(tmp_path, monkeypatch):
     """Work in the demo's folder, among the files that the pages name. Return its policy."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(run, "DRILLS", run.DRILLS[:1])  # tests/drill runs the rest
-    policy = YAML(typ="safe").load(create_demo(tmp_path))
+    policy = yaml.safe_load(create_demo(tmp_path).read_bytes())
     policy["users"][getpass.getuser()] = {"roles": ["manager"]}
     del policy["playbooks"]["renewals"]["owner"], policy["playbooks"]["renewals"]["schedule"]
     with closing(sqlite3.connect("crm.db")) as database:

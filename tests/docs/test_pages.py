@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from ruamel.yaml import YAML
+import yaml
 from typer.main import get_command
 from typer.testing import CliRunner
 
@@ -39,7 +39,7 @@ def merged(under, over):
 
 def as_policy(example):
     """Put a YAML block where it belongs: at the top, in a connection, or among its rules."""
-    block = YAML(typ="safe").load(example.text)
+    block = yaml.safe_load(example.text)
     if isinstance(block, list):
         block = {"rules": block}
     if block.keys() == {"repos"}:  # pre-commit's file

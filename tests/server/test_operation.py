@@ -1,6 +1,7 @@
 import asyncio
 import json
 import logging
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -127,6 +128,19 @@ def test_two_hundred_streams_at_once_each_get_their_own_value(open_gate):
     assert all(f"n{n}@example.com" in answer for n, answer in enumerate(answers))
     assert "@example.com" not in provider.everything
     assert verify(gate.store.audit).problems == ()
+
+
+def test_a_warning_or_a_threads_crash_is_logged_without_its_text():
+    program = (
+        "import sys, threading, warnings; from garim.server.logs import log_as_json;"
+        "log_as_json(False); warnings.warn(sys.argv[1]);"
+        "threading.Thread(target=int, args=sys.argv[1:]).start()"
+    )
+    log = subprocess.run(
+        [sys.executable, "-c", program, "a@example.com"], capture_output=True
+    ).stderr
+    assert [json.loads(line).get("error") for line in log.splitlines()] == [None, "ValueError"]
+    assert b"example.com" not in log
 
 
 def test_the_log_leaves_out_what_other_code_put_in_a_message_or_an_exception():

@@ -1,8 +1,6 @@
 """The gate that is drilled. It has its own folder, store and key, and ends with the drill."""
 
 import os
-import threading
-import time
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
@@ -26,7 +24,7 @@ from garim.gate.api_keys import new_key
 from garim.gate.gate import POLICY_FILE, Gate
 from garim.gate.session import Session
 from garim.policy.model import Policy
-from garim.server.running import address_of, listen, server_for
+from garim.server.running import in_background
 from garim.store.keys import ENVIRONMENT_VARIABLE
 from garim.testing import Planted, plant
 
@@ -129,7 +127,7 @@ def sandbox(policy: Policy, report: Report, accepted: Collection[str]) -> Iterat
         (folder / DICTIONARY).write_text(f"{CUSTOMER}\n", "utf-8")
         file = _write_policy(folder, sandbox_policy(policy, mirrors, stand_ins))
         gate = stack.enter_context(Gate.open(file))
-        address = stack.enter_context(_serving(gate))
+        address = stack.enter_context(in_background(gate))
         client = httpx2.Client(base_url=address, timeout=_SECONDS, trust_env=False)
         stack.enter_context(client)
         dossier, readers = Dossier(policy), readers_of(policy)
@@ -140,20 +138,3 @@ def _write_policy(folder: Path, written: dict[str, Any]) -> Path:
     draft = folder / "draft"
     draft.write_bytes(orjson.dumps(written, option=orjson.OPT_INDENT_2))
     return draft.replace(folder / POLICY_FILE)
-
-
-@contextmanager
-def _serving(gate: Gate) -> Iterator[str]:
-    with listen("127.0.0.1", 0) as listener:
-        server = server_for(gate)
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        while not server.started:
-            if not thread.is_alive():
-                raise GarimError("the drill's own server did not start")
-            time.sleep(0.005)
-        try:
-            yield address_of(listener)
-        finally:
-            server.should_exit = True
-            thread.join()

@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from types import ModuleType
 
@@ -20,14 +21,15 @@ def purge(caller: Caller) -> dict[str, int]:
     counts = {"vault": store.vault.purge()}
     counts |= {name: module.purge(store) for name, module in _having("purge")}
     counts["audit"] = store.audit.purge(datetime.now(UTC) - timedelta(days=retention.audit_days))
-    stale = time.time() - retention.vault_days * 86_400
-    files = [f for f in gate.policy.data_folder.glob("files/*/*/**/*") if f.is_file()]
-    old = [file for file in files if file.stat().st_mtime < stale]
-    for file in old:
-        file.unlink(missing_ok=True)
-    counts["files"] = len(old)
+    stale, counts["files"] = time.time() - retention.vault_days * 86_400, 0
+    for file in gate.policy.data_folder.glob("files/*/*/**/*"):
+        with suppress(FileNotFoundError):  # Another replica may be purging too.
+            if file.is_file() and file.stat().st_mtime < stale:
+                file.unlink()
+                counts["files"] += 1
     if any(counts.values()):
-        _finish(caller, purged=counts)
+        caller.record("vault", "changed", purged=counts)
+        _drop_copies(caller)
     return counts
 
 
@@ -41,7 +43,7 @@ def erase_value(caller: Caller, value: str) -> int:
     count = store.vault.erase_references(references)
     for _, module in _having("forget_erased"):
         module.forget_erased(store)
-    _finish(caller)
+    _drop_copies(caller)
     return count
 
 
@@ -53,7 +55,7 @@ def erase_owner(caller: Caller, owner: str) -> dict[str, int]:
     counts |= {name: module.erase_owner(store, owner) for name, module in _having("erase_owner")}
     if (folder := caller.gate.folder_of(owner)).exists():
         shutil.rmtree(folder)
-    _finish(caller)
+    _drop_copies(caller)
     return counts
 
 
@@ -80,8 +82,6 @@ def _having(function: str) -> Iterator[tuple[str, ModuleType]]:
             yield module.__name__.rpartition(".")[2], module
 
 
-def _finish(caller: Caller, **detail: object) -> None:
-    if detail:
-        caller.record("vault", "changed", **detail)
+def _drop_copies(caller: Caller) -> None:
     caller.gate.forget_values()
     caller.gate.store.database.scrub()

@@ -1,6 +1,7 @@
 """The server's log: one JSON object a line, with no value in it."""
 
 import logging
+import threading
 import traceback
 from datetime import UTC, datetime
 
@@ -37,5 +38,8 @@ def log_as_json(requests: bool) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    # Python would print these two itself, with their text.
+    logging.captureWarnings(True)
+    threading.excepthook = lambda crash: logging.error("a thread failed", exc_info=crash.exc_value)
     logging.getLogger("garim").setLevel(logging.INFO)
     logging.getLogger("garim.requests").setLevel(logging.INFO if requests else logging.WARNING)

@@ -1,6 +1,10 @@
 """Listening on a port."""
 
 import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import uvicorn
 
@@ -41,3 +45,23 @@ def server_for(gate: Gate, trusted_proxies: str | None = None) -> uvicorn.Server
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     return uvicorn.Server(config)
+
+
+@contextmanager
+def in_background(gate: Gate) -> Iterator[str]:
+    """Serve on a free loopback port from a thread, and yield the address."""
+    with listen("127.0.0.1", 0) as listener:
+        gate.address = address_of(listener)
+        server = server_for(gate)
+        server.config.timeout_graceful_shutdown = 2  # Its only client has left the block.
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        while not server.started:
+            if not thread.is_alive():
+                raise GarimError("the server did not start")
+            time.sleep(0.005)
+        try:
+            yield gate.address
+        finally:
+            server.should_exit = True
+            thread.join(SHUTDOWN_SECONDS)
