@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from unicodedata import digit, normalize
 
+from garim.detect.lazy import lazy
 from garim.detect.span import Span
 
 
@@ -55,15 +56,15 @@ ODD_OPENINGS = (
 """UTF-8, with 0 for any digit. Folding a text that holds none of these reveals no value."""
 
 
-_ODD = re.compile(f"[{_ODD_BASIC}{_STYLED}{_TAGS}]")
-_SHRINKS = re.compile(
+_ODD = lazy(f"[{_ODD_BASIC}{_STYLED}{_TAGS}]")
+_SHRINKS = lazy(
     f"[{_LEADS}{_ACCENTS}{_INVISIBLE}{_TAGS}](?:(?<=[{_LEADS}])([{_VOWELS}][{_TAILS}]?)|(?<=[A-Za-z][{_ACCENTS}])([{_ACCENTS}]?)"
     f"|(?<=[{_INVISIBLE}{_TAGS}])[{_INVISIBLE}{_TAGS}]*)"
 )
 _ODD_PAGES = {ord(char) >> 8 for char in _ODD_BASIC} - {0} | set(range(0xD8, 0xE0))
 _IS_ODD_PAGE = bytes(page in _ODD_PAGES for page in range(256))
 _LONG = 4096
-_OPEN_SYLLABLE = re.compile(f"[{_LEADS}][{_VOWELS}]?\\Z")
+_OPEN_SYLLABLE = lazy(f"[{_LEADS}][{_VOWELS}]?\\Z")
 
 
 class Folded(NamedTuple):

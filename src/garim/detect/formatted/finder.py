@@ -5,11 +5,10 @@ Both read the text's outline, and hand each place to the code that knows that ki
 
 from collections.abc import Sequence
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
 from garim.detect.fold import ODD_OPENINGS, fold
 from garim.detect.formatted import birthdates, codes, dictated, emails, secrets, spelled, tables
 from garim.detect.formatted.cue import FAR, OUTLINE, fewest_characters
+from garim.detect.formatted.matcher import Matcher
 from garim.detect.formatted.numbers import find_numbers, may_hold_number
 from garim.detect.joined import BARRIER
 from garim.detect.span import Span
@@ -28,9 +27,7 @@ _SAMPLE = 1000
 _ODD = len(ODD_OPENINGS)
 _FIRST_HINT = _ODD + len(tables.OTHER_HEADINGS)
 _READERS = [(0, None)] * _ODD + [(len(word), read) for word, read in _WORDS]
-_find_cues = BytesAhoCorasick(
-    [*ODD_OPENINGS, *(word.encode() for word, _ in _WORDS)], implementation=Implementation.DFA
-).find_matches_as_indexes
+_CUE_FINDER = Matcher([*ODD_OPENINGS, *(word.encode() for word, _ in _WORDS)])
 
 
 def find_formatted(text: str, folded: bool = False) -> list[Span]:
@@ -46,7 +43,7 @@ def find_formatted(text: str, folded: bool = False) -> list[Span]:
     spans: list[Span] = []
     hints, headings = [], []
     byte = end = 0
-    for n, first, last in _find_cues(outline, True):
+    for n, first, last in _CUE_FINDER.find(outline, True):
         if n < _ODD:
             if folded:
                 continue
@@ -83,7 +80,9 @@ def suspects(texts: Sequence[str]) -> Sequence[int]:
     outlines = _outlines(texts)
     if len(outlines) != len(texts):
         return everything  # A text holds a barrier of its own.
-    live = {shape for shape in set(outlines) if _find_cues(shape) or may_hold_number(shape)}
+    live = {
+        shape for shape in set(outlines) if _CUE_FINDER.find(shape, False) or may_hold_number(shape)
+    }
     return [n for n, shape in enumerate(outlines) if shape in live] if live else []
 
 

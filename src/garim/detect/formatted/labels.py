@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
+from ahocorasick_rs import MatchKind
 
 from garim.detect.formatted.cue import OUTLINE
+from garim.detect.formatted.matcher import Matcher
 from garim.detect.joined import BARRIER
 from garim.detect.lazy import lazy
 
@@ -89,9 +90,7 @@ _MEANINGS |= {
     if not word.isascii() and len(word) > 2 and " " not in word
 }
 _LABELS = [("", False), *((kind, word.isascii()) for word, kind in _MEANINGS.items())]
-_find_labels = BytesAhoCorasick(
-    [word.encode() for word in (BARRIER, *_MEANINGS)], MatchKind.LeftmostLongest, Implementation.DFA
-).find_matches_as_indexes
+_WORD_FINDER = Matcher([word.encode() for word in (BARRIER, *_MEANINGS)], MatchKind.LeftmostLongest)
 
 
 def _on_bytes(pattern: str) -> re.Pattern[bytes]:
@@ -131,7 +130,7 @@ def label_at(outline: bytes, start: int) -> str:
     One that speaks against counts only right beside the value, since in doubt a value is hidden.
     """
     window = outline[start - _REACH if start > _REACH else 0 : start]
-    labels = _find_labels(window)
+    labels = _WORD_FINDER.find(window, False)
     said = ""
     while labels:
         n, first, last = labels.pop()
@@ -167,7 +166,7 @@ def label_before(text: str, start: int) -> str:
 
 def last_label(line: str) -> str:
     """Return what the last label of `line` names, passing over a bare word for a number."""
-    labels = _find_labels(line.encode("utf-8", "replace").translate(OUTLINE))
+    labels = _WORD_FINDER.find(line.encode("utf-8", "replace").translate(OUTLINE), False)
     return next((_LABELS[n][0] for n, _, _ in reversed(labels) if _LABELS[n][0] is not NUMBER), "")
 
 

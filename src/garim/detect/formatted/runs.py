@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from garim.detect.formatted.labels import BANK, LABELS, NUMBER
 from garim.detect.formatted.layouts import LABELLED, LAYOUTS, LIKELY, SURE, Layout
+from garim.detect.lazy import lazy
 
 RUN = re.compile(rb"0[-0. ()/_*x\xc2\xb7]{4,}[0*x]")
 LONGEST = 48
@@ -44,7 +45,7 @@ _SHORTEST_KOREAN_ACCOUNT = 10
 _WHOLE = re.compile(rb"0{11,}|0{6}-0{7}|(?=(?:[-.]?0){9})0+(?:[-.]0+){2,}")
 _DIALLING_PREFIX = re.compile(rb"\(?(?:\+0{1,3}|00|0000)\)?[ .-]{1,3}(?:\(0\) ?)?")
 _LOCAL_PHONES = ("000-0000", "0000-0000")
-_SHAPES = [(re.compile(layout.shape), layout) for layout in LAYOUTS]
+_SHAPES = [(lazy(layout.shape), layout) for layout in LAYOUTS]
 
 
 def readings(run: bytes) -> Iterator[Reading]:

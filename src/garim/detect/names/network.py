@@ -30,8 +30,11 @@ _ZERO, _NOUGHT = np.array(0.0), np.array(0)
 def unpack_table(weights: Weights) -> Table:
     """Rebuild the hash table, which is stored as its filled slots."""
     table = np.full(1 << SLOT_BITS, VACANT, np.uint32)
-    slots = weights["slot_steps"].cumsum(dtype=np.intp)
-    table[slots] = weights["checks"].astype(np.uint32) << 24 | weights["entries"]
+    # In place, since at this size a new array costs more than the arithmetic.
+    slots, filling = weights["slot_steps"].astype(np.intp), weights["checks"].astype(np.uint32)
+    filling <<= 24
+    filling |= weights["entries"]
+    table[np.add.accumulate(slots, out=slots)] = filling
     return table
 
 
