@@ -10,8 +10,7 @@ from garim.errors import AccessDenied, ApprovalError, InputRefused
 from garim.formats.json_values import Json
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
-from garim.gate.tools.approvals import preview
-from garim.gate.tools.approvals.preview import Piece
+from garim.gate.tools.approvals.preview import Layout, Piece
 from garim.gate.tools.running import RUNNING
 from garim.gate.tools.screening.attachments import Attachment
 from garim.gate.tools.screening.frozen import Frozen
@@ -93,7 +92,8 @@ class Approvals:
         held = self._held(id)
         if lacking := set(held.facts["kinds"]) - caller.revealed:
             raise AccessDenied(_lacks(lacking))
-        frozen, syntax = frozen_call(caller, held), caller.gate.screens.syntax
+        frozen = frozen_call(caller, held)
+        layout = Layout(frozen, caller.gate.screens.syntax)
         for event in frozen.events(self._owner(held), approval=id, stage="shown")[:1]:
             seen = self._event(held, "shown")
             self._store.audit.append(
@@ -106,10 +106,10 @@ class Approvals:
         )
         return Preview(
             self._described(held),
-            preview.destination(frozen, held.facts["place"], held.facts["destination"]),
+            layout.destination(held.facts["place"], held.facts["destination"]),
             frozen.arguments,
-            preview.fields(frozen, syntax),
-            preview.unrestored(frozen, syntax),
+            layout.fields(),
+            layout.unrestored(),
             [file.attachment(frozen.arguments) for file in frozen.files],
             next(earlier, None),
         )

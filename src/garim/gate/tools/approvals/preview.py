@@ -1,6 +1,7 @@
 """A frozen call, laid out for the person who decides on it."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
@@ -19,41 +20,43 @@ class Piece(NamedTuple):
     mark: Literal["", "restored", "unrestored"] = ""
 
 
-def fields(frozen: Frozen, syntax: TokenSyntax) -> list[tuple[str, list[Piece]]]:
-    """Return every value under its path. A file stands as its name."""
-    names = {file.trail: file.name for file in frozen.files}
-    codings = (VERBATIM, JSON_STRING, URL)
-    spellings = {coding.write(value) for value in frozen.restored if value for coding in codings}
-    restored = AhoCorasick(spellings, matchkind=MatchKind.LeftmostLongest)
-    return [
-        (_path(trail), list(_pieces(names.get(trail, text), restored, syntax)))
-        for trail, text in spelled(frozen.arguments)
-    ]
+class Layout:
+    """Every value of a call under its path. A file stands as its name."""
 
+    def __init__(self, frozen: Frozen, syntax: TokenSyntax) -> None:
+        self._frozen = frozen
+        self._syntax = syntax
+        self._files = {file.trail: file for file in frozen.files}
+        self._values = [
+            (trail, _path(trail), self._files[trail].name if trail in self._files else text)
+            for trail, text in spelled(frozen.arguments)
+        ]
 
-def unrestored(frozen: Frozen, syntax: TokenSyntax) -> list[str]:
-    """Return the tokens that will go out as they are, in arguments, keys and files."""
-    files = {file.trail: f"{file.name}\n{file.text}" for file in frozen.files}
-    texts = [
-        f"{_path(trail)}\n{files.get(trail) or unquote(text)}"
-        for trail, text in spelled(frozen.arguments)
-    ]
-    return list(dict.fromkeys(syntax.write(m.token) for m in syntax.find("\n".join(texts))))
+    def fields(self) -> list[tuple[str, list[Piece]]]:
+        codings = (VERBATIM, JSON_STRING, URL)
+        spellings = {c.write(value) for value in self._frozen.restored if value for c in codings}
+        restored = AhoCorasick(spellings, matchkind=MatchKind.LeftmostLongest)
+        pieces = cache(lambda text: list(_pieces(text, restored, self._syntax)))
+        return [(path, pieces(text)) for _, path, text in self._values]
 
+    def unrestored(self) -> list[str]:
+        """Return the tokens that will go out as they are, in arguments, keys, links and files."""
+        texts = [unquote("\n".join(f"{path}\n{text}" for _, path, text in self._values))]
+        found = self._syntax.find("\n".join(texts + [file.text for file in self._frozen.files]))
+        return list(map(self._syntax.write, dict.fromkeys(mention.token for mention in found)))
 
-def destination(frozen: Frozen, place: str, keys: Sequence[str] | None) -> str:
-    """Name where the call goes: the tool's own place, and the arguments that address it."""
-    files = {file.trail for file in frozen.files}
-    addressed = [
-        f"{_path(trail)}: {text}"
-        for trail, text in spelled(frozen.arguments)
-        if trail not in files and is_destination(trail, keys)
-    ]
-    return "; ".join(filter(None, [place, *addressed]))
+    def destination(self, place: str, keys: Sequence[str] | None) -> str:
+        """Name where the call goes: the tool's own place, and the arguments that address it."""
+        addressed = [
+            f"{path}: {text}"
+            for trail, path, text in self._values
+            if trail not in self._files and is_destination(trail, keys)
+        ]
+        return "; ".join(filter(None, [place, *addressed]))
 
 
 def _path(trail: Trail) -> str:
-    return "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in trail).removeprefix(".")
+    return "".join([f"[{s}]" if isinstance(s, int) else f".{s}" for s in trail]).removeprefix(".")
 
 
 def _pieces(text: str, restored: AhoCorasick, syntax: TokenSyntax) -> Iterator[Piece]:

@@ -2,26 +2,22 @@
 
 import json
 import re
-import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import compress, count
 from typing import Any
 
 from garim.detect.names.word_lists import COMMON_SURNAMES
 from garim.errors import InputRefused
-from garim.formats.draft import Draft, Piece
-from garim.formats.json_text import read_json
-from garim.formats.links import read_value
 from garim.formats.walk import Fields, Walk
 from garim.gate.files.editors import PassageEditor
 from garim.gate.files.fields import known_by
-from garim.gate.files.held import refusals
-from garim.gate.tools.screening.embedded import from_base64, stretches
+from garim.gate.files.unfiled import rewrite_texts
+from garim.gate.tools.screening.embedded import BASE64, from_base64, stretches
 from garim.gate.tools.screening.escapes import through_escapes
 from garim.tokens.edits import Edit
 
-_BOUNDARY = f"\0{secrets.token_hex(16)}\0"
 _KOREAN_NAME = re.compile(f"(?:[{COMMON_SURNAMES}]|남궁|황보|제갈|선우|독고)[가-힣]{{2}}")
 
 
@@ -42,23 +38,7 @@ class CallEditor(PassageEditor, ABC):
 
     def texts(self, texts: Sequence[str]) -> list[str]:
         """Return the texts with the passage's edits and no other change. JSON is read as JSON."""
-        if not texts:
-            return []
-        draft, walk, offset = Draft(_BOUNDARY.join(texts)), _LinkWalk(self), 0
-        try:
-            with refusals():
-                for text in texts:
-                    for start, end, is_json in stretches(text):
-                        piece = Piece(offset + start, offset + end)
-                        if is_json:
-                            read_json(draft.within(piece), walk)
-                        else:
-                            read_value(draft, piece, walk)
-                    offset += len(text) + len(_BOUNDARY)
-                return draft.rewrite(walk).split(_BOUNDARY)
-        except RecursionError:
-            pass
-        raise InputRefused("JSON is nested too deeply")
+        return rewrite_texts(_LinkWalk(self), texts, stretches=stretches)
 
     def values(
         self, values: Sequence[Any], default: Callable[[Any], Any] | None = None
@@ -77,8 +57,9 @@ class CallEditor(PassageEditor, ABC):
     def edits(self, texts: Sequence[str], fields: Fields) -> dict[int, list[Edit]]:
         inside = {
             index: found
-            for index, found in enumerate(map(from_base64, texts))
-            if found and (isinstance(found, bytes) or not known_by(fields.get(index, "")))
+            for index in compress(count(), map(BASE64.fullmatch, texts))
+            if (found := from_base64(texts[index]))
+            and (isinstance(found, bytes) or not known_by(fields.get(index, "")))
         }
         rest = ["" if i in inside else text for i, text in enumerate(texts)] if inside else texts
         edits = through_escapes(partial(super().edits, fields=fields), rest)

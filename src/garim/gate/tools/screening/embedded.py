@@ -5,23 +5,17 @@ import binascii
 import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from garim.formats.json_text import is_json
 from garim.formats.known import HEAD_BYTES, PLAIN, identify
+from garim.gate.files.unfiled import Stretch
 
-_BASE64 = re.compile(r"[A-Za-z0-9+/]{11}[A-Za-z0-9+/\r\n]*+={0,2}\s*")
+BASE64 = re.compile(r"[A-Za-z0-9+/]{11}[A-Za-z0-9+/\r\n]*+={0,2}\s*")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")
 _RECORDS = re.compile(r'(?:\[\s*)?\{\s*"')
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 _MOST_FALSE_STARTS = 200
 """Each costs a pass over the text before it."""
-
-
-class Stretch(NamedTuple):
-    start: int
-    end: int
-    is_json: bool
 
 
 def stretches(text: str) -> Iterator[Stretch]:
@@ -44,7 +38,7 @@ def stretches(text: str) -> Iterator[Stretch]:
 
 def from_base64(text: str) -> str | bytes | None:
     """Return the text, or the document or picture, that the whole of `text` is the base64 of."""
-    if not _BASE64.fullmatch(text):
+    if not BASE64.fullmatch(text):
         return None
     try:
         data = base64.b64decode(text)

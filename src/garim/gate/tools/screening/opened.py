@@ -50,7 +50,7 @@ def opened(text: str, encode: Callable[[str], str] = str) -> Opened | None:
         inside = from_base64(text)
         return opened(inside, lambda it: encode(to_base64(it))) if isinstance(inside, str) else None
     found = Opened(text, [], [], encode)
-    for start, end, is_json in stretches(text):
+    for start, end, is_json, _ in stretches(text):
         while first := _VALUE.search(text, start, end):
             at = first.start()
             part, start = _DECODER.raw_decode(text, at) if is_json else (text[at:end], end)
