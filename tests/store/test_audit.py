@@ -7,6 +7,7 @@ import garim
 from garim.gate.administration.filters import parse_filter
 from garim.store import audit_search
 from garim.store.audit_verify import verify
+from garim.store.keys import new_key
 
 PHONES = [{"match": "phone", "mode": "token", "kind": "phone"}]
 
@@ -88,7 +89,11 @@ def test_later_rows_do_not_cover_a_cut(gate, session):
     assert verify(gate.store.audit).problems == ("row 3 is missing",)
 
 
-def test_a_store_put_back_to_an_older_state_is_found_however_it_goes_on(open_gate):
+@pytest.mark.parametrize("key", ["", new_key()], ids=["key file", "key in the environment"])
+def test_a_store_put_back_to_an_older_state_is_found_however_it_goes_on(
+    open_gate, monkeypatch, key
+):
+    monkeypatch.setenv("GARIM_KEY", key)
     gate = open_gate()
     gate.session("mina").mask("a")
     with gate.store.database.read() as transaction:

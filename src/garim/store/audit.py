@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -16,6 +16,7 @@ from garim.errors import StoreError
 from garim.store.audit_chain import FOREIGN, START, Chain, Link
 from garim.store.audit_rows import COLUMNS, Event, microseconds, tags_of
 from garim.store.database import Database, Transaction
+from garim.store.keys import make_private_folder
 
 log = logging.getLogger("garim")
 
@@ -46,6 +47,8 @@ class Audit:
         self._committer = threading.Lock()
         self._held = threading.local()
         self._anchoring = self._anchor_is_on_chain()
+        with suppress(OSError):  # With the keys in the environment, nothing else makes it.
+            make_private_folder(anchor.parent)
 
     def append(self, event: Event) -> None:
         """Commit the event. Threads that wait share one sync."""

@@ -8,10 +8,15 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from garim.store.transaction import BUSY_SECONDS, Mode, Transaction
 
+# A replica that freezes or vanishes must not keep its locks, nor keep the others waiting for ever.
+_WRITE = (
+    f"BEGIN; SET LOCAL lock_timeout = '{BUSY_SECONDS}s'; "
+    f"SET LOCAL idle_in_transaction_session_timeout = '{2 * BUSY_SECONDS}s'"
+)
 _BEGIN: dict[Mode, str] = {
     "snapshot": "BEGIN ISOLATION LEVEL REPEATABLE READ",
-    "write": "BEGIN; SET LOCAL synchronous_commit = off",
-    "durable": "BEGIN; SET LOCAL synchronous_commit = on",
+    "write": f"{_WRITE}; SET LOCAL synchronous_commit = off",
+    "durable": f"{_WRITE}; SET LOCAL synchronous_commit = on",
 }
 
 
@@ -26,7 +31,12 @@ class Postgresql:
             pool_pre_ping=True,
             pool_size=8,
             max_overflow=16,
-            connect_args={"connect_timeout": BUSY_SECONDS},
+            connect_args={
+                "connect_timeout": BUSY_SECONDS,
+                "tcp_user_timeout": 1000 * BUSY_SECONDS,
+                "keepalives_idle": 5,
+                "keepalives_interval": 5,
+            },
         )
         driver = self._pool.dialect.loaded_dbapi
         self.failures: tuple[type[Exception], ...] = (SQLAlchemyError, driver.Error, OSError)
