@@ -167,6 +167,17 @@ def test_rows_that_need_no_headings_are_still_restored_and_checked(desk, monkeyp
     assert released == rows("010-2345-6789", *tokens)
 
 
+@pytest.mark.parametrize("write", [workbook, with_inline_strings])
+def test_odd_cells_far_down_a_headed_column_are_masked(desk, monkeypatch, write):
+    monkeypatch.setattr(streaming, "BATCH_CHARS", 300)
+    monkeypatch.setattr(streaming, "_BLOCK_BYTES", 101)
+    pad = [None] * 26
+    usual = [[*pad, "2345-6789", None, None]] * 70
+    odd = [[*pad, 23456780, None, None], *usual, [*pad, "010", "4821", "7009"]]
+    masked = desk.mask("a.xlsx", write([[*pad, "연락처", None, None], *usual, *odd, *usual]))
+    assert all(cell.startswith("[") for row in cells(masked)[1:] for cell in row if cell)
+
+
 def test_a_workbook_as_text_is_its_rows(desk):
     assert desk.text("a.xlsx", workbook(CUSTOMERS)).splitlines()[:4] == [
         "## Sheet1",

@@ -33,6 +33,7 @@ _LABELS = frozenset({"key", "name", "label", "field", "title", "항목"})
 _VALUES = frozenset({"value", "val", "값"})
 _FACETS = _VALUES | tags("text #text first middle last given family full number home work ko en")
 """Keys that say no more than the key of their object: `{"name": {"first": ...}}`."""
+_OPENING = re.compile(r'\s*+(?:\{|\[\s*+(?:[-\d"\[\]{]|true|false|null|NaN|Infinity))')
 _SPACE = re.compile(r"\s*")
 _ESCAPED = "garim.json"
 
@@ -69,7 +70,7 @@ def _rewrite(blocks: Iterator[str], walk: Walk) -> Iterator[str]:
 
 def is_json(text: str) -> bool:
     """Return whether `text` is a JSON object or array."""
-    return text.lstrip()[:1] in ("{", "[") and _fault(text) is None
+    return bool(_OPENING.match(text)) and _fault(text) is None
 
 
 def _fault(text: str) -> int | None:

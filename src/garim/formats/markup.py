@@ -88,6 +88,11 @@ class Vocabulary:
         """The elements whose attributes a hook or a reader may ask for."""
         return frozenset({*self.opening, *self.closing, *self.readers})
 
+    @cached_property
+    def meaningful(self) -> frozenset[str]:
+        """The elements that mean something even when they are empty."""
+        return self.hooked.union(self.paragraphs, self.apart, self.gaps, self.grid)
+
 
 @dataclass(slots=True)
 class Paragraph:
@@ -111,7 +116,10 @@ class Markup:
         self.deleting = self.inserting = False
         self._vocabulary = vocabulary
         self._hooked = vocabulary.hooked
-        self._structural: set[tuple[str, str]] = set()
+        self._structural: set[str] = set()
+        """Tags whose attributes are all structure. Most of a document's tags repeat."""
+        self._inert: set[str] = set()
+        """Those of them that are empty elements, and mean nothing to the vocabulary."""
 
     def read(self, start: int = 0, end: int | None = None) -> None:
         source = self.draft.source
@@ -120,7 +128,9 @@ class Markup:
             if found.start() > start:
                 self.text(Piece(start, found.start(), self._vocabulary.coding))
             start = found.end()
-            closing, name, attributes = found.group(1, 2, 3)
+            tag, closing, name, attributes = found.group(0, 1, 2, 3)
+            if tag in self._inert:
+                continue
             if name is None:
                 self._other(found)
             elif closing:
@@ -129,6 +139,8 @@ class Markup:
                 self._open(found, name, attributes)
                 if attributes[-1:] == "/":
                     self._close(name, start)
+                    if tag in self._structural and name not in self._vocabulary.meaningful:
+                        self._inert.add(tag)
         if end > start:
             self.text(Piece(start, end, self._vocabulary.coding))
 
@@ -151,9 +163,9 @@ class Markup:
     def _open(self, found: re.Match[str], name: str, raw: str) -> None:
         vocabulary = self._vocabulary
         element = Element(name, found.start(), found.end(), [])
-        hooked = name in self._hooked
-        # Most tags of a document repeat, and one found to be all structure stays so.
-        if len(raw) > 1 and (hooked or (name, raw) not in self._structural):
+        if len(raw) < 2:
+            self._structural.add(found[0])
+        elif name in self._hooked or found[0] not in self._structural:
             element.attributes = [
                 Attribute(
                     it.start(), it[1], it[2], Piece(*it.span(it.lastindex or 0), XML_ATTRIBUTE)
@@ -161,7 +173,7 @@ class Markup:
                 for it in _ATTRIBUTE.finditer(self.draft.source, *found.span(3))
             ]
             if not sum(self.attribute(element, attribute) for attribute in element.attributes):
-                self._structural.add((name, raw))
+                self._structural.add(found[0])
         self.elements.append(element)
         if name in vocabulary.paragraphs:
             self.paragraphs.append(Paragraph())

@@ -1,7 +1,7 @@
 """The one walk over a file. Formats find the text; an `Editor` decides what changes."""
 
 import io
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Protocol
@@ -32,11 +32,16 @@ class Headings(Protocol):
         """Return the heading over each cell that has one. Cells come in whole rows, in order."""
 
     @property
-    def idle(self) -> bool:
-        """Whether no heading bears on the next rows, and none is looked for in them."""
+    def columns(self) -> Collection[int] | None:
+        """The only columns that bear on the next rows, or None while headings are looked for."""
 
-    def skip(self, rows: int, last_row: int) -> bool:
-        """When idle, pass over filled rows, unless one is missing that may start a new table."""
+    def skim(
+        self, rows: int, last_row: int, columns: Sequence[int], texts: Sequence[str]
+    ) -> Fields | None:
+        """As `read`, for so many filled rows, of which only the cells in `columns` need be given.
+
+        Return None if they have to be `read` whole, as when an empty row may start a new table.
+        """
 
 
 class Editor(Protocol):

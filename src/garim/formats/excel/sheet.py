@@ -7,6 +7,7 @@ from typing import NamedTuple
 from garim.formats.codings import CELL_TEXT
 from garim.formats.excel import stretches
 from garim.formats.excel.numbers import NumberFormats
+from garim.formats.excel.plain_rows import ARITHMETIC, ROW_ATTRIBUTES, column_number, rewrite_plain
 from garim.formats.excel.stretches import PLAIN_TEXT, PREFIX
 from garim.formats.excel.strings import SharedStrings
 from garim.formats.markup import Vocabulary
@@ -21,29 +22,10 @@ _CELL = re.compile(
     rf"|<\2is>{PLAIN_TEXT}</\2is>|<\2v ?/>|(.*?))\s*</\2c>))",
     re.DOTALL,
 )
-_ROW_ATTRIBUTES = r'(?: [a-zA-Z][\w:]{0,19}+="[\d.:a-z]{1,9}+")*+'
-_ROW_TAGS = re.compile(rf"(?:\s+|</{PREFIX}row>|<{PREFIX}row{_ROW_ATTRIBUTES} ?/?>)*+")
+_ROW_TAGS = re.compile(rf"(?:\s+|</{PREFIX}row>|<{PREFIX}row{ROW_ATTRIBUTES} ?/?>)*+")
 _ROW_START = re.compile(rf"<{PREFIX}row\b")
-_ARITHMETIC = (
-    rf'<{PREFIX}f(?: \w+="[\w:]{{1,15}}")*+'
-    rf"(?:/>|>(?:[A-Z$:,()+*/^%. =-]|\d{{1,8}}+(?!\d))*+</{PREFIX}f>)"
-)
-_IS_ARITHMETIC = re.compile(_ARITHMETIC).fullmatch
+_IS_ARITHMETIC = re.compile(ARITHMETIC).fullmatch
 _FRACTION = re.compile(r"-?\d+\.\d+(?:[eE]-\d+)?").fullmatch
-
-_EMPTY_CELL = r'<c r="[A-Z]{1,3}+\d{1,7}+"(?: s="\d{1,6}+")?+ ?/>'
-_PLAIN_CELL = (
-    r'<c r="[A-Z]{1,3}+\d{1,7}+"(?: s="\d{1,6}+")?+'
-    r'(?: t="s"><v>\d{1,8}+</v>'
-    r'| t="inlineStr"><is><t(?: xml:space="preserve")?+>[^<]++</t></is>'
-    rf'|(?: t="[nb]")?+>(?:{_ARITHMETIC})?+<v>-?\d{{1,8}}+(?:\.\d++)?+</v>)</c>'
-)
-_PLAIN_ROWS = re.compile(
-    rf'(?:<row r="(\d++)"{_ROW_ATTRIBUTES}>(?:{_EMPTY_CELL})*+{_PLAIN_CELL}'
-    rf"(?:{_PLAIN_CELL}|{_EMPTY_CELL})*+</row>)++"
-)
-"""Rows, none of them empty, whose only text of their own is in plain inline strings."""
-_INLINE_TEXT = re.compile(r'(<t(?: xml:space="preserve")?+>)([^<]++)')
 
 
 class _Cells(NamedTuple):
@@ -85,8 +67,11 @@ class Sheet:
         self.well_formed = WellFormed(walk)
 
     def rewrite(self, batch: str) -> str:
-        if self._is_plain(batch):
-            return self._rewrite_plain(batch)
+        may_be_plain = self._walk.transcript is None and not self._formats.lays_out_digits
+        if may_be_plain and (
+            new := rewrite_plain(batch, self._headings, self._strings, self._walk)
+        ):
+            return new
         self.well_formed.feed(batch)
         parts = _CELL.split(batch)
         cells = _Cells(*(parts[at :: len(_Cells._fields)] for at in range(len(_Cells._fields))))
@@ -120,26 +105,6 @@ class Sheet:
         ]
         stretches.rewrite_stretches(cells.gaps, unusual, self._vocabulary, self._walk)
         return stretches.woven(cells.gaps, cells.stored)
-
-    def _is_plain(self, batch: str) -> bool:
-        """Say whether no cell of the batch has to be told from its neighbours."""
-        if (
-            self._walk.transcript is not None
-            or self._formats.lays_out_digits
-            or not self._headings.idle
-        ):
-            return False
-        rows = _PLAIN_ROWS.fullmatch(batch)
-        return bool(rows and self._headings.skip(batch.count("</row>"), int(rows[1])))
-
-    def _rewrite_plain(self, batch: str) -> str:
-        parts = _INLINE_TEXT.split(batch)
-        texts = stretches.decoded(parts[2::3])
-        for at, new in stretches.encoded(texts, self._walk.editor.edits(texts, {})).items():
-            parts[3 * at + 2] = new
-            if new != new.strip():
-                parts[3 * at + 1] = '<t xml:space="preserve">'
-        return "".join(parts)
 
     def _texts(self, cells: _Cells) -> tuple[list[str], dict[int, int], list[int]]:
         """Return what each cell shows, the shared strings' numbers, and which cells are numbers."""
@@ -178,14 +143,13 @@ class Sheet:
 
     def _positions(self, cells: _Cells) -> tuple[list[int], list[int]]:
         if all(cells.letters):
-            numbered = {name: _column_number(name) for name in set(cells.letters)}
-            return list(map(int, cells.row_numbers)), list(map(numbered.__getitem__, cells.letters))
+            return list(map(int, cells.row_numbers)), list(map(column_number, cells.letters))
         # A cell may leave its position out, and then follows the one before it.
         rows, columns, column = [], [], 0
         for gap, name in zip(cells.gaps, cells.letters, strict=False):
             if started := len(_ROW_START.findall(gap)):
                 self._row, column = self._row + started, 0
-            column = _column_number(name) if name else column + 1
+            column = column_number(name) if name else column + 1
             rows.append(self._row)
             columns.append(column)
         return rows, columns
@@ -198,7 +162,3 @@ class Sheet:
             line += [""] * (columns[at] - 1 - len(line))
             line.append(re.sub(r"[\t\r\n]+", " ", edited(texts[at], changes.get(at, ()))))
         self._walk.show("".join("\t".join(line) + "\n" for line in lines.values()))
-
-
-def _column_number(letters: str) -> int:
-    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters)))

@@ -74,7 +74,12 @@ def visible(markup: str | None) -> str:
 
 
 def text_element(prefix: str, stored: str) -> str:
-    return f'<{prefix}t xml:space="preserve">{stored}</{prefix}t>'
+    return f"{text_tag(prefix, stored)}{stored}</{prefix}t>"
+
+
+def text_tag(prefix: str, stored: str) -> str:
+    """Excel trims a string, unless told not to."""
+    return f"<{prefix}t>" if stored == stored.strip() else f'<{prefix}t xml:space="preserve">'
 
 
 def woven(gaps: list[str], matches: list[str]) -> str:

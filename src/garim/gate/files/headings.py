@@ -8,7 +8,7 @@ from itertools import compress, pairwise
 from garim.formats.walk import Fields
 from garim.gate.files.fields import Known, is_filled, is_label, known_by
 from garim.gate.files.grid import Cells
-from garim.gate.files.parts import has_its_own_subject, parts
+from garim.gate.files.parts import has_its_own_subject, may_begin_parts, parts
 from garim.gate.files.sideways import Sideways
 
 _TOP_ROWS = 60
@@ -63,20 +63,26 @@ class TableHeadings:
                 done = end
         fields |= self._under_headings(cells, done, len(texts))
         # A heading merged over several columns is stored in the first of them.
-        for at in [at for at in fields if texts[at].isdecimal()]:
+        for at in may_begin_parts(texts, fields):
             fields |= parts(cells, at, fields[at], self._taken)
         self._notice(texts, fields)
         return fields
 
     @property
-    def idle(self) -> bool:
-        return not self._kinds or not (self._watched or self._wanted())
+    def columns(self) -> Collection[int] | None:
+        return None if self._kinds and self._watched else self._wanted()
 
-    def skip(self, rows: int, last_row: int) -> bool:
+    def skim(
+        self, rows: int, last_row: int, columns: Sequence[int], texts: Sequence[str]
+    ) -> Fields | None:
         if self._kinds and self._last_row != last_row - rows:
-            return False
+            return None
+        fields = self._under_headings(Cells((), columns, texts), 0, len(texts))
+        if may_begin_parts(texts, fields):
+            return None
         self._last_row = last_row
-        return True
+        self._notice(texts, fields)
+        return fields
 
     def _wanted(self) -> dict[int, str]:
         known = {column: known_by(heading) for column, heading in self._over.items()}

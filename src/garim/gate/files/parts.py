@@ -1,8 +1,9 @@
 """Numbers split over neighbouring cells, of which only the first has a heading."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
+from garim.formats.walk import Fields
 from garim.gate.files.fields import known_by, part_of
 from garim.gate.files.grid import Cells
 
@@ -29,14 +30,16 @@ def has_its_own_subject(heading: str) -> bool:
     return not _NAMES_A_PART.search(heading)
 
 
+def may_begin_parts(texts: Sequence[str], fields: Fields) -> list[int]:
+    """Return the cells under a heading that hold only a few digits."""
+    return [at for at in fields if texts[at].isdecimal() and len(texts[at]) <= _LONGEST_FIRST_PART]
+
+
 def parts(cells: Cells, first: int, heading: str, taken: Collection[int] = ()) -> dict[int, str]:
     """Return the fields of `010|4821|7009` or `880312|-|1234567`, if `first` begins one.
 
     The columns that are `taken` hold something else.
     """
-    text = cells.texts[first]
-    if len(text) > _LONGEST_FIRST_PART or not text.isdecimal():
-        return {}
     known = known_by(heading)
     if not known or known.kind not in _LAYOUTS:
         return {}
