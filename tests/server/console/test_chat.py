@@ -200,6 +200,20 @@ def test_an_answer_streams_one_at_a_time_and_hanging_up_stops_it(office):
     assert said[1].startswith("첫 문장") and said[2:] == ["stopped", "이어서", "이어서"]
 
 
+def test_a_finished_paragraph_is_sent_once_and_code_is_not_cut_at_a_blank_line(office):
+    mina = office.client("mina")
+    office.provider.say(["첫 문단.\n\n둘째 문단. ", HANG, "\n\n```\n하나.\n\n둘. ", HANG, "\n```"])
+    data = {"csrf": mina.csrf(), "assistant": "default", "text": "질문"}
+    with mina.stream("POST", "/chat", data=data) as response:
+        drawn = []
+        for event in map(json.loads, response.iter_lines()):
+            drawn.append(html := event.get("html", ""))
+            if re.search("둘째|하나", html) and not event.get("settled"):
+                office.provider.resume()
+    assert "".join(drawn).count("첫 문단") == 1
+    assert "<code>하나.\n\n둘." in drawn[-1]
+
+
 ASSISTANTS = """\
 console: {public_sources: {connections: [faq]}}
 assistants:

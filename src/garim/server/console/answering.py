@@ -19,11 +19,14 @@ from garim.server.console.visit import Visit
 
 _REDRAW_SECONDS = 0.04
 _REDRAW_CHARACTERS_A_SECOND = 20_000
-"""Each redraw renders the whole reply, so a long one is redrawn less often."""
+"""Each redraw renders the block that is being written, so a long one is redrawn less often."""
 
 
 class Answering(StreamingResponse):
-    """Sends `{"url"}`, then `{"html"}` and `{"step"}`. The browser stops it by hanging up."""
+    """Sends `{"url"}`, then `{"html"}` and `{"step"}`. The browser stops it by hanging up.
+
+    Each `html` takes the place of the one before, unless that was `settled`.
+    """
 
     def __init__(self, visit: Visit, dialogue: Dialogue) -> None:
         self._visit = visit
@@ -54,10 +57,14 @@ class Answering(StreamingResponse):
             waiting = self._progress.statistics().current_buffer_used
             arrived = [first, *(self._progress.receive_nowait() for _ in range(waiting))]
             for tool, pieces in groupby(arrived, lambda progress: progress.tool):
-                text = "" if tool else text + "".join(piece.text for piece in pieces)
                 if tool:
+                    text = ""
                     yield _line(step=self._visit.tool(tool))
-                else:
+                    continue
+                settled, text = _settled(text + "".join(piece.text for piece in pieces))
+                if settled:
+                    yield _line(html=await run_sync(self._draft, settled), settled=True)
+                if text:
                     yield _line(html=await run_sync(self._draft, text))
             await anyio.sleep(_REDRAW_SECONDS + min(len(text) / _REDRAW_CHARACTERS_A_SECOND, 2))
 
@@ -66,5 +73,11 @@ class Answering(StreamingResponse):
         return str(markdown(Shown.of(text, self._visit.gate.screens.syntax), token_chip))
 
 
-def _line(**event: str) -> bytes:
+def _settled(text: str) -> tuple[str, str]:
+    """Split off the blocks that are complete. A blank line ends one, unless it is in code."""
+    blocks, _, rest = text.rpartition("\n\n")
+    return ("", text) if blocks.count("```") % 2 else (blocks, rest)
+
+
+def _line(**event: object) -> bytes:
     return orjson.dumps(event) + b"\n"

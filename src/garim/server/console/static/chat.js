@@ -76,6 +76,7 @@ async function ask(form) {
       } else {
         answer ??= $("#turns").appendChild(element("div", "answer"));
         following(() => (answer.innerHTML = event.html));
+        if (event.settled) answer = null;
       }
     }
   } catch (error) {
