@@ -134,3 +134,9 @@ def test_derived_cells_get_fresh_tokens_that_need_every_source_kind(session):
 def test_a_tables_text_is_json_whatever_its_numbers(session):
     table = session.mask_table([{"a": float("nan"), "b": 10**30}], unknown_column_action="pass")
     assert table.text == f'{{"columns": ["a", "b"], "rows": [["NaN", {10**30}]]}}'
+
+
+def test_a_first_row_that_was_taken_for_the_headings_is_masked(gate):
+    headings = ["김하늘", "Priya Okafor", "서울 마포구 월드컵북로 12", "이용료", "Unit Price"]
+    table = gate.session("mina").mask_table([range(5)], columns=headings)
+    assert table.columns == ["[이름-1]", "[이름-2]", "[주소-1]", "이용료", "Unit Price"]

@@ -4,7 +4,7 @@
 import pytest
 import sqlglot
 
-from garim.sources.drivers import statement
+from garim.sources.databases.drivers import statement
 from garim.sql.dialects import BY_BACKEND
 
 

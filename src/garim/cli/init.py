@@ -3,7 +3,6 @@
 import getpass
 import os
 import re
-from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -82,9 +81,6 @@ def _databases(options: list[str]) -> dict[str, str]:
 
 def _location(given: str, folder: Path) -> tuple[str, str, str | None]:
     """The URL to connect to, the URL to write in a policy in `folder`, and a password taken out."""
-    from sqlalchemy import make_url
-    from sqlalchemy.exc import ArgumentError
-
     url = os.path.expandvars(given) if "${" in given else given
     if unset := re.search(r"\$\{(\w+)\}", url):
         raise PolicyError(f"the environment variable {unset[1]} is not set; set it first")
@@ -94,13 +90,11 @@ def _location(given: str, folder: Path) -> tuple[str, str, str | None]:
             near = path if path.is_absolute() else Path(os.path.relpath(path, folder))
             given = f"sqlite:///{near.as_posix()}"
         return f"sqlite:///{path}", given, None
-    with suppress(ArgumentError, ValueError):  # The survey reports it, without the URL.
-        parts = make_url(url)
-        password = parts.password or "".join(parts.normalized_query.get("password", ()))
-        if password and url == given:
-            kept = parts._replace(password=None).difference_update_query(["password"])
-            return url, kept.render_as_string(), password
-    return url, given, None
+    if url != given:
+        return url, given, None
+    from garim.sources.databases.pools import without_password
+
+    return url, *without_password(url)
 
 
 def _write(config: Path, text: str, passwords: dict[Path, str]) -> None:

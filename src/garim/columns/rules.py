@@ -223,6 +223,8 @@ def _hides_more(one: Decision, other: Decision, or_as_much: bool = False) -> boo
 def _combined(decisions: Sequence[Decision], derived: bool) -> Decision:
     if not decisions:
         return Decision("pass", "computed")
+    if len(decisions) == 1 and not derived:
+        return decisions[0]
     warnings = tuple(warning for decision in decisions for warning in decision.warnings)
     strictest = replace(max(decisions, key=lambda d: d.strictness), warnings=warnings)
     if strictest.mode == "pass" or strictest.strictness >= _OPAQUE:

@@ -12,6 +12,7 @@ from garim.errors import InputRefused
 from garim.formats.json_values import leaves
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
+from garim.gate.files.unfiled import rewrite_value
 from garim.masked import Masked
 from garim.policy.fields import did_you_mean
 
@@ -41,7 +42,7 @@ def mask_record(
     shown = {
         field: entrance.cells(kind, [record[field]])[0]
         if (kind := kinds[field])
-        else entrance.json({field: record[field]}).popitem()[1]
+        else rewrite_value(entrance, {field: record[field]}).popitem()[1]
         for field in allow
         if field != person
     }

@@ -9,6 +9,7 @@ from typing import Any
 
 from garim.columns.cells import cell_texts, partly_starred, starred
 from garim.columns.frames import Cells, transposed
+from garim.columns.matching import folded
 from garim.columns.rules import Column, Decision, RuleSet
 from garim.formats.json_values import leaves, with_texts
 from garim.gate.entrance import Entrance
@@ -39,12 +40,10 @@ class TableEntrance:
         self._entrance = entrance
         self._net_kinds = entrance.kinds - {"address"}
         self._decisions = [rules.decide(column) for column in columns]
-        # A heading is data too, in a pivot table or where an engine names a column by its SQL.
-        names = self._net([column.name for column in columns])
-        decided = list(zip(names, self._decisions, strict=True))
+        decided = list(zip(self._headings(columns), self._decisions, strict=True))
         self.names: list[str] = [name for name, decision in decided if decision.mode != "drop"]
-        found = (*warnings, *(w for decision in self._decisions for w in decision.warnings))
-        self.warnings: list[str] = list(self._net(list(dict.fromkeys(found))))
+        found = dict.fromkeys((*warnings, *(w for d in self._decisions for w in d.warnings)))
+        self.warnings: list[str] = list(self._net(list(found))) if found else []
         for warning in self.warnings:
             log.warning("%s", warning)
         entrance.detail["columns"] = [
@@ -91,6 +90,18 @@ class TableEntrance:
         """Vouch for rows that were returned before the entrance's last commit."""
         return _vouch_table(self.names, rows, truncated, self.warnings)
 
+    def _headings(self, columns: Sequence[Column]) -> list[str]:
+        """A heading is data too: in a pivot table, or in a file that was read with no header."""
+        names = [column.name for column in columns]
+        loose = [
+            place
+            for place, (column, decision) in enumerate(zip(columns, self._decisions, strict=True))
+            if _may_be_a_cell(column, decision)
+        ]
+        masked = self._entrance.texts([names[place] for place in loose]) if loose else []
+        replaced = dict(zip(loose, masked, strict=True))
+        return [replaced.get(place, name) for place, name in enumerate(self._net(names))]
+
     def _column(
         self, decision: Decision, cells: Cells, vaulted: Iterable[tuple[str, Cells]]
     ) -> Cells:
@@ -125,6 +136,14 @@ class TableEntrance:
         self._entrance.masked[DERIVED.name] += len(values)
         tokens = iter(self._entrance.screens.syntax.write_many(DERIVED.name, numbers))
         return [None if text is None else next(tokens) for text in texts]
+
+
+def _may_be_a_cell(column: Column, decision: Decision) -> bool:
+    """Whether a heading is neither a database's, nor a rule's, nor written as a program would."""
+    stored = not column.sources or any(source.schema for source in column.sources)
+    if stored or (column.name.isascii() and column.name.isidentifier()):
+        return False
+    return not (decision.rule and folded(decision.rule.match).endswith(folded(column.name)))
 
 
 def _rewritten(cells: Cells, editor: _Editor, numbers: bool = False) -> Cells:

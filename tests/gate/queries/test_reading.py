@@ -14,7 +14,7 @@ import pytest
 from garim import AccessDenied, DetectorError, PolicyError, QueryFailed, QueryRefused, StoreError
 from garim.gate.entrance import Entrance
 from garim.gate.queries import queries
-from garim.sources import database
+from garim.sources.databases import database
 from garim.store import audit_search
 
 COUNT_TO = "with recursive n(i) as (select 1 union all select i + 1 from n where i < {}) "

@@ -6,8 +6,8 @@ import unicodedata
 import pytest
 
 from garim import QueryFailed, QueryRefused, UnknownToken
-from garim.sources.database import Reader
-from garim.sources.failures import TIME_LIMIT
+from garim.sources.databases.database import Reader
+from garim.sources.databases.failures import TIME_LIMIT
 from tests.gate.queries.conftest import SCRIPT
 
 SPELLED = """
@@ -194,3 +194,14 @@ def test_a_computed_cell_needs_the_right_to_what_its_passed_text_holds(sqlite, o
     [(plain,), (with_phone,)] = session.query("crm", sql).rows
     assert session.release(f"{plain} {with_phone}") == f"김하늘 A {with_phone}"
     assert session.release(with_phone, viewer="boss") == "박도윤 010-2345-6789"
+
+
+def test_the_token_of_a_json_cell_finds_its_row_or_is_refused(engine, open_gate):
+    url = engine.create("""CREATE TABLE t (meta json); INSERT INTO t VALUES ('{"a": 1}')""")
+    session = open_gate(url, rules=[{"match": "meta", "mode": "token"}]).session("mina")
+    [(token,)] = session.query("crm", "select meta from t").rows
+    try:
+        found = session.query("crm", f"select count(*) from t where meta = '{token}'").rows
+    except QueryRefused as refusal:
+        found = str(refusal)
+    assert found == [(1,)] or "use the row's key" in found

@@ -13,7 +13,7 @@ from garim.errors import AccessDenied, DetectorError, QueryRefused, UnknownToken
 from garim.gate.caller import Caller
 from garim.gate.queries.link import Snapshot
 from garim.kinds import DERIVED, HASH, LITERAL, VALUE
-from garim.sources.database import Statement
+from garim.sources.databases.database import Statement
 from garim.sql.literals import TOKEN_PLACES
 from garim.sql.plan import Plan
 from garim.sql.refusals import MisplacedToken

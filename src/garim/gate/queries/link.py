@@ -10,8 +10,8 @@ from garim.errors import PolicyError, QueryRefused
 from garim.gate.screens import Screens
 from garim.policy.fields import did_you_mean
 from garim.policy.rules import Rule
-from garim.sources.database import Database
-from garim.sources.spellings import Spellings
+from garim.sources.databases.database import Database
+from garim.sources.databases.spellings import Spellings
 from garim.sql.plan import Plan, analyse
 from garim.sql.schema import Field, Relation, Schema
 from garim.sql.values import Protection

@@ -17,7 +17,7 @@ from garim.masked import MaskedTable
 from garim.policy.connections import Parameter
 from garim.policy.fields import did_you_mean
 from garim.policy.parse import Rules, parse_rules
-from garim.sources.database import dialect_of
+from garim.sources.databases.database import dialect_of
 from garim.sql.mentions import parameters_of
 from garim.sql.schema import Relation, Schema
 from garim.store.shown import shown_names

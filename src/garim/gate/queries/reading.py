@@ -16,7 +16,7 @@ from garim.gate.queries.link import Link, Snapshot
 from garim.gate.tables import TableEntrance
 from garim.masked import MaskedTable
 from garim.policy.connections import Parameter
-from garim.sources.database import Reader, Row
+from garim.sources.databases.database import Reader, Row
 from garim.sql.parsing import tokenize
 from garim.sql.plan import Plan
 from garim.sql.redaction import is_impersonal, redacted

@@ -7,10 +7,10 @@ from itertools import product
 
 from garim.columns.cells import cell_text
 from garim.detect.canonical import canonical, canonical_many
-from garim.errors import QueryFailed
+from garim.errors import QueryFailed, QueryRefused
 from garim.kinds import PERSONAL
-from garim.sources.database import Database, Statement
-from garim.sources.failures import TIME_LIMIT, NotGranted
+from garim.sources.databases.database import Database, Statement
+from garim.sources.databases.failures import TIME_LIMIT, NotGranted
 from garim.sql.schema import Field, Relation
 
 _SCAN_ROWS = 10_000
@@ -44,6 +44,9 @@ class Spellings:
         self, relation: Relation, field: Field, kind: str, values: Collection[str]
     ) -> dict[str, set[object]]:
         """For each value, what to compare the column with so as to find all of its cells."""
+        if field.type == "json" and self._dialect.name != "sqlite":
+            # PostgreSQL cannot compare this type, and MySQL would find nothing.
+            raise QueryRefused("a JSON column cannot be looked up by its token; use the row's key")
         if kind not in _RESPELLED:
             return {value: self._as_stored(value, field) for value in values}
         keys = {value: canonical(kind, value) for value in values}

@@ -1,59 +1,28 @@
 """How each engine is opened, made read-only, limited in time and given parameters."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, create_engine, event
-
-from garim.errors import PolicyError
-from garim.sources.sqlite_files import SqliteFile
+from garim.sources.databases.sqlite_files import SqliteFile
 from garim.sql.dialects import Dialect
 
-_DRIVERS = {
-    "postgres": ("postgresql", "psycopg", "postgresql"),
-    "mysql": ("mysql", "pymysql", "mysql"),
-    "tsql": ("mssql", "pymssql", "mssql"),
-    "oracle": ("oracle", "oracledb", "oracle"),
-}
-"""SQLAlchemy's backend, the driver, and the extra that installs it."""
-
-_CONNECT_SECONDS = 10
 _MYSQL_MODES = frozenset({"ONLY_FULL_GROUP_BY", "ALLOW_INVALID_DATES"})
 """The modes that are kept. Others change how text is read, even where a string ends."""
 
 
-def opener(url: URL, dialect: Dialect) -> tuple[Callable[[], Any], Callable[[], None]]:
+def opener(
+    url: str, dialect: Dialect, password_file: Path | None
+) -> tuple[Callable[[], Any], Callable[[], None]]:
     """A function that lends a DB-API connection until its `close`, and one that ends them all."""
     if dialect.name == "sqlite":
-        file = SqliteFile(Path((url.database or "").removeprefix("file:")))
+        file = SqliteFile(Path(re.sub(r"^[\w+]+:///?(?:file:)?|\?\w+=.*", "", url)))
         return file.open, file.close
-    backend, driver, extra = _DRIVERS[dialect.name]
-    if find_spec(driver) is None:
-        raise PolicyError(f"this database needs {driver}; install Garim with its [{extra}] extra")
-    if dialect.name == "mysql" and not url.database:
-        raise PolicyError("the url names no database; write mysql://user@host/database")
-    options: dict[str, dict[str, object]] = {
-        "postgres": {
-            "connect_timeout": _CONNECT_SECONDS,
-            "client_encoding": "utf8",
-            "prepare_threshold": None,
-        },
-        "mysql": {"connect_timeout": _CONNECT_SECONDS, "charset": "utf8mb4"},
-        "tsql": {"login_timeout": _CONNECT_SECONDS},
-        "oracle": {},
-    }
-    engine = create_engine(
-        url.set(drivername=f"{backend}+{driver}"),
-        connect_args=options[dialect.name],
-        max_overflow=-1,
-    )
-    if dialect.name == "postgres":
-        from garim.sources.postgresql_dates import read_every_date
+    from garim.sources.databases.pools import pool
 
-        event.listen(engine, "connect", read_every_date)
+    engine = pool(url, dialect, password_file)
     return engine.raw_connection, engine.dispose
 
 

@@ -8,12 +8,9 @@ from operator import length_hint
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
-
 from garim.errors import PolicyError, QueryFailed
-from garim.sources import catalog, drivers
-from garim.sources.failures import TIME_LIMIT, failure
+from garim.sources.databases import catalog, drivers
+from garim.sources.databases.failures import TIME_LIMIT, failure
 from garim.sql.dialects import BY_BACKEND, Dialect
 from garim.sql.schema import Relation, Schema
 
@@ -40,33 +37,20 @@ def dialect_of(url: str) -> Dialect:
     return BY_BACKEND[scheme]
 
 
-def _password(file: Path) -> str:
-    with suppress(OSError, UnicodeError):
-        return file.read_text("utf-8-sig").rstrip("\r\n")
-    raise PolicyError(f"password_file {file} is missing, or cannot be read as UTF-8")
-
-
 class Database:
     """One URL. Safe across threads."""
 
     def __init__(self, url: str, password_file: Path | None = None) -> None:
         self.dialect = dialect_of(url)
-        parsed = None
-        with suppress(ArgumentError, ValueError):  # Their text may hold the password.
-            parsed = make_url(url)
-        if parsed is None:
-            raise PolicyError("the database url is not valid; write engine://user@host:port/name")
-        if password_file is not None:
-            parsed = parsed.set(password=_password(password_file))
-        self._open, self.close = drivers.opener(parsed, self.dialect)
+        self._open, self.close = drivers.opener(url, self.dialect, password_file)
 
     def attempt(self, action: Callable[..., T], *arguments: object) -> T:
         """Call the driver. Whatever it raises comes out as `QueryFailed`, with nothing chained."""
         try:
             return action(*arguments)
         except Exception as error:
-            cause = error.orig if isinstance(error, DBAPIError) and error.orig else error
-            failed = failure(cause, self.dialect.name)
+            # The pool wraps the driver's own error.
+            failed = failure(getattr(error, "orig", None) or error, self.dialect.name)
         raise failed
 
     @contextmanager

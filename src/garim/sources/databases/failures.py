@@ -59,7 +59,7 @@ _BY_TEXT = {
     r"^no such (?:table|column)": _NAME,
     r"^near |syntax error": _SYNTAX,
     r"^attempt to write": _WRITE,
-    r"^unable to open": "the database file is missing or cannot be read; check the url",
+    r"^unable to open|^disk I/O": "the database file is missing or cannot be read; check the url",
     r"^file is not a database|^database disk image": "the file is not a sound SQLite database",
     r"^database is locked|^string or blob too big": _BUSY,
     r"^Could not decode": _ENCODING,
