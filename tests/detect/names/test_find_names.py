@@ -66,6 +66,9 @@ CASES = [
     "| 계약자 | ⟦김민수⟧ |\n| 금액 | 52,000 |\n| 기간 | 20년 |",
     "2 ⟦유해진⟧ 700104-1****** 880,000",
     "⟦영숙⟧ 언니가 소개해 준 ⟦미자⟧ 씨",
+    # An honorific after anything but a role, and a pet name without its ending.
+    "⟦강말금⟧님이 조합원님과 지점장님께, ⟦성지루⟧ 고객과 우수한 고객",
+    "⟦성훈⟧이형 ⟦오태식⟧ 차주 건 경매 언제 들어가요",
     # Not names.
     "Ask Claude to run garim-core, then restart Cassandra. Mr. ⟦Jenkins⟧ agreed.",
     "성명: 미상 / 예금주: 본인 / 이름: 공란 / 구성: 정상",

@@ -33,6 +33,7 @@ _AFTER_LABEL = lazy(
     re.IGNORECASE,
 )
 _SAID_AFTER_LABEL = lazy(rf"([^0-9\0]{{0,32}}?(?<![가-힣]))({_SAID_DATE})")
+_SAID_BEFORE_SUFFIX = lazy(rf"{_SAID_DATE}\Z")
 _NEXT_IN_LIST = lazy(rf"(?:, |에서 | → | -> | 및 )({_DATE})", re.IGNORECASE)
 _MOST_LISTED = 5
 _BEFORE_SUFFIX = lazy(rf"({_DATE})\.?(?: ?에)? ?\Z", re.IGNORECASE)
@@ -44,11 +45,11 @@ _ANOTHER_DATE = lazy(
     r"|[다요][.!?](?!\r?\n[^\n:]{1,8}: [^\n]{0,12}\Z)|[a-z]{2}\. [A-Z]"
     f"|{FIELD_ENDS}"
 )
-_YEAR_NEARBY = lazy(r"\D{1,14}+(?!0)\d\d")
+_YEAR_NEARBY = lazy(r"\D{1,18}+(?!0)\d\d")
 _AFTER_NAME = lazy(
-    r"(?: ?(?:고객님|님|씨))?(?: ?\((?:[MF남여][,/] ?)?"
+    r"(?: ?(?:고객님?|님|씨))?(?: ?\((?:[MF남여][,/] ?)?"
     r"(?=19[2-9]|20[01]\d\D|[3-9]\d{5}[,)]|[3-9]\d\.)"
-    r"|(?:이?고요|이?요|입니다|이?고|,| /| \||)(?: {1,12}|[\t,|/])"
+    r"|(?:이?고요|이?요|입니다|이?고|,| /| \||)(?: {1,12}|[\t,|/]|</td>\s{0,8}<td>|\", ?\")"
     rf"(?=19[2-9]\d[-./\d]|[3-9]\d{{5}}(?![\d,.]\d|[\d원]| 원)))({_DATE})"
 )
 _EVENT = lazy(
@@ -99,6 +100,12 @@ def _born_on(text: str, start: int, end: int) -> list[Span]:
     if "가" <= text[end : end + 1] <= "힣" and text[end] not in "이입인으은의과을임":
         return []
     return _before(text, end - 1, end)
+
+
+def _said_born_on(text: str, start: int, end: int) -> list[Span]:
+    """`사십팔년 삼월 이일생`, as a transcript has it."""
+    date = _SAID_BEFORE_SUFFIX.search(text, max(0, start - 20), start + 1)
+    return [Span(*date.span(), "birthdate")] if date else []
 
 
 def after_names(text: str, names: list[Span]) -> list[Span]:
@@ -158,11 +165,12 @@ CUES = (
     Cue([f"{mark}{sex}{mark}" for mark in (", ", " / ") for sex in "남여"], _before_sex),
     Cue(["출생", "태어"], _before),
     Cue([f"0{last}{gap}생" for last in ("", "일", "월", ".") for gap in ("", " ")], _born_on),
+    Cue(["일생"], _said_born_on),
     Cue(["0生", "0日生", "0일生", "0.生"], _born_on),
 )
 
 FORMS = (
-    _SAID_DATE,
+    f"{_SAID_DATE}생?",
     rf"(?:{'|'.join(_DATES)})\.?(?: ?에)? ?(?:출생|태어|생|生|[(,/] ?(?:[남여]성?(?:\)|, | / )"
     r"|(?:만 ?)?\d\d세\)))",
 )

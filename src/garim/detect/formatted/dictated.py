@@ -37,22 +37,20 @@ def _answers(text: str, start: int, end: int) -> list[Span]:
         done = turn.end()
         # Two spelled digits are more often a word: 이사, 사이.
         if turn[1] and (len(turn[1]) > 2 or turn[1].isdigit()):
-            whole = read_labelled(turn[1], kind) if kind in _KINDS else []
+            whole = read_labelled(turn[1], kind) if kind != "birthdate" else []
             spans.append(Span(*turn.span(1), whole[0].kind if whole else kind))
     return spans
 
 
 _ASKING = (
-    "불러 ",
-    "불러주",
-    "말씀해",
-    "어떻게 되",
-    "알려 주",
-    "알려주",
-    "번호는요",
-    "번호요",
-    "월일이요",
+    *("불러 ", "불러주", "말씀해", "어떻게 되", "알려 주", "알려주"),
+    *(f"{part}자리" for part in ("앞", "뒷", "섯 ", "곱 ", "0")),
+    *(
+        subject + asking
+        for subject in ("번호", "연락처", "계좌", "월일")
+        for asking in ("요", "이요", "는요", "은요", " 부탁", "도 부탁", "를 부탁", " 좀", "가 뭐")
+    ),
 )
-CUES = (Cue([*_ASKING, *(f"{part}자리" for part in ("앞", "뒷", "섯 ", "곱 ", "0"))], _answers),)
+CUES = (Cue(_ASKING, _answers),)
 
 FORMS = (rf"{_PART}{_CLOSING}",)

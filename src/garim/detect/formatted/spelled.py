@@ -76,11 +76,15 @@ def read_run(text: str, start: int, end: int) -> list[Span]:
             symbol.start() - 1 : symbol.start()
         ].isdigit():
             continue
-        if digits.startswith("010", n) and len(symbols) - n >= _MOBILE_DIGITS:
+        if _is_mobile(digits[n : n + _LONGEST]):
             spans += _mobile(text, symbol.start(), symbols[n + _MOBILE_DIGITS - 1].end())
-        elif n < 3:
+        elif n < 3 and not (symbol[0] == "이" and _is_mobile(digits[n + 1 : n + _LONGEST])):
             spans += _number(text, symbols[n : n + _LONGEST], digits[n : n + _LONGEST])
     return spans
+
+
+def _is_mobile(digits: str) -> bool:
+    return digits.startswith("010") and len(digits) >= _MOBILE_DIGITS
 
 
 def _mobile(text: str, start: int, end: int) -> list[Span]:

@@ -13,12 +13,15 @@ from garim.detect.text_tables import Column, column_at
 
 # Only where the label often decides: a stream holds back a table with such a heading.
 _HEADINGS = {
-    "birthdate": "생년월일 생일 출생일 출생일자 birth birthday birth_date birth_dt dob",
+    "birthdate": """생년월일 생일 출생일 출생일자 birth birthday birth_date birth_dt birth_ymd
+        brth_dt brdt dob""",
     "account": "계좌 계좌_번호 account_number account_no acct_no bank_account",
     "passport": "여권 여권_번호 passport passport_number passport_no",
     "driver_license": "면허_번호 license_number license_no",
     "card": "카드_번호 card_number card_no",
     "ssn": "ssn",
+    # An export drops a phone's first zero. Answers are full of 연락처 tables, which should flow.
+    "phone": "mbl_no hp_no tel_no phone_no",
     OTHER: """주문_번호 송장_번호 증권_번호 접수_번호 계약_번호 order_number order_no
         tracking_number""",
 }

@@ -11,6 +11,7 @@ from garim.detect.names.network import Part
 from garim.detect.names.page import BLANK_WORDS
 from garim.detect.names.unspaced import in_long_words
 from garim.detect.names.verdict import SURE, WEAK, is_doubtful_name, is_korean_name, is_latin_name
+from garim.detect.names.word_lists import borne_names, given_names
 from garim.detect.span import Span, new_span
 
 Name = tuple[int, int, bool]
@@ -50,12 +51,19 @@ def assemble(text: str, parts: Iterable[Part]) -> list[Name]:
             if is_latin_name(text, start, end, odds):
                 names.append((start, end, False))
             continue
+        if end - start == 3 and text[end - 1] in "이아" and _is_pet_name(text[start:end]):
+            end -= 1
         accompanied = odds <= SURE and len(joined) > 1 and _is_accompanied(text, joined, number)
         if is_korean_name(text, start, end, odds, accompanied):
             names.append((start, end, False))
         elif is_doubtful_name(text[start:end], odds):
             names.append((start, end, True))
     return names
+
+
+def _is_pet_name(name: str) -> bool:
+    """`도윤이` and `지은아` are 도윤 and 지은, and should get their tokens."""
+    return name[:2] in given_names() and name[1:] not in borne_names()
 
 
 def _is_accompanied(text: str, joined: list[tuple[int, int, float]], number: int) -> bool:

@@ -2,8 +2,15 @@
 
 from garim.detect.lazy import lazy
 from garim.detect.lexicon.rules import NOT_A_SYLLABLE, SYLLABLE, reads_as_words
+from garim.detect.names.forms import Place
 from garim.detect.names.grammar import COMMON_TITLES, NAME_LABELS, TITLES, words
-from garim.detect.names.word_lists import COMMON_SURNAMES, SURNAMES, borne_names, given_names
+from garim.detect.names.word_lists import (
+    COMMON_SURNAMES,
+    SURNAMES,
+    borne_names,
+    given_names,
+    ordinary_words,
+)
 
 _LONG_WORD = lazy(f"{NOT_A_SYLLABLE}{SYLLABLE}{{7,}}")
 _SURNAME = lazy(f"[{SURNAMES}]")
@@ -14,9 +21,9 @@ _ANNOUNCED = tuple(NAME_LABELS | TITLES | words("이름은 성함은 저는 이�
 _NAMED = tuple(words("이랑 랑 입니다 인데 이고 이에요 예요 이라고 라고 이요 건"))
 
 
-def in_long_words(text: str) -> list[tuple[int, int]]:
+def in_long_words(text: str) -> list[Place]:
     """Return each surname with a common given name, if the syllables beside them agree."""
-    places: list[tuple[int, int]] = []
+    places: list[Place] = []
     for word in _LONG_WORD.finditer(f" {text}"):  # Only the gaps are tried, and they are few.
         done = word.start()
         for surname in _SURNAME.finditer(text, done, word.end() - 3):
@@ -29,13 +36,10 @@ def in_long_words(text: str) -> list[tuple[int, int]]:
 
 
 def _is_name(text: str, start: int, end: int) -> bool:
-    addressed = text.startswith(_ADDRESSED, end)
-    if text[start] in _PLAINLY_SURNAMES:
-        return addressed or not reads_as_words(text, start, end)
-    if not addressed and not (
-        text[start] in COMMON_SURNAMES
-        and text[start + 1 : end] in given_names()
-        and (text.endswith(_ANNOUNCED, 0, start) or text.startswith(_NAMED, end))
-    ):
-        return False
-    return not reads_as_words(text, start, end)
+    name, addressed = text[start:end], text.startswith(_ADDRESSED, end)
+    familiar = name[0] in COMMON_SURNAMES and name[1:] in given_names()
+    if addressed and (familiar or name[0] in _PLAINLY_SURNAMES):
+        return name not in ordinary_words()
+    announced = familiar and (text.endswith(_ANNOUNCED, 0, start) or text.startswith(_NAMED, end))
+    likely = addressed or announced or name[0] in _PLAINLY_SURNAMES
+    return likely and not reads_as_words(text, start, end)

@@ -34,6 +34,7 @@ _SOFTWARE = words(
     Maven Hadoop Ansible Grafana Kibana Datadog Sentry Hudson Bloomberg Garim"""
 )
 _HONORIFICS = ("씨", "님", " 씨", " 님")
+_NEXT_WORD = lazy(r" ?\(?(\w+)")
 _COURTESY = lazy(r"(?:Mr|Mr?s|Dr|Prof|[Nn]ame(?: is)?)[.:]? \Z")
 
 
@@ -61,9 +62,10 @@ def is_korean_name(text: str, start: int, end: int, odds: float, accompanied: bo
     borne = (shaped or len(name) == 2) and name[-2:] in borne_names()
     familiar = borne and name[-2:] in given_names()
     everyday = name in ordinary_words()
-    labelled = not everyday and _follows_label(text, start)
+    labelled = not everyday and (_follows_label(text, start) or _has_role(text, end))
+    unlike_a_word = name[:2] not in ordinary_words()
     if odds > EVEN:
-        vouched = accompanied and not everyday and (borne or odds > FAIR)
+        vouched = accompanied and not everyday and ((borne and unlike_a_word) or odds > FAIR)
         return familiar or vouched or (labelled and shaped) or introduced(text, start, end)
     # The model leans against it, so it has to be a whole word, and a name that people do bear.
     rest = syllables_at(text, end)
@@ -72,12 +74,11 @@ def is_korean_name(text: str, start: int, end: int, odds: float, accompanied: bo
     if text.startswith(_HONORIFICS, end) and name not in TITLES and name not in NAME_LABELS:
         return borne or (shaped and odds > WEAK and name[1:] not in TITLES)
     if not borne or everyday:
-        return False
+        return labelled and shaped and odds > SLIGHT and unlike_a_word
     if len(name) == 2:  # 봄이 and 별이 are mostly nouns.
         return name[1] != "이" and (odds > SLIGHT or accompanied or rest in PERSONAL_PARTICLES)
-    placed = labelled or introduced(text, start, end)
-    unlike_a_word = name[:2] not in ordinary_words()
-    return odds > SLIGHT and (placed or (unlike_a_word and (familiar or accompanied)))
+    vouched = familiar or accompanied or introduced(text, start, end)
+    return odds > SLIGHT and (labelled or (vouched and unlike_a_word))
 
 
 def is_doubtful_name(name: str, odds: float) -> bool:
@@ -89,11 +90,18 @@ def is_doubtful_name(name: str, odds: float) -> bool:
 
 def _has_title(text: str, end: int) -> bool:
     """Nearly every surname is also a word, so alone it needs a title: 김 씨, 이 회장, 박모."""
+    if text.startswith(("○○", "OO"), end):
+        return True
     following = _WORD_AFTER_SURNAME.match(text, end)
     if not following:
         return False
     title = title_of(following[1])
     return title not in _NOT_AFTER_SURNAME if title else following[1][0] == "모"
+
+
+def _has_role(text: str, end: int) -> bool:
+    following = _NEXT_WORD.match(text, end)
+    return bool(following and (title_of(following[1]) or following[1].startswith("고객")))
 
 
 def _follows_label(text: str, start: int) -> bool:

@@ -11,6 +11,7 @@ SURNAMES = (
 )
 """The surnames of one syllable, commonest first."""
 
+RARE_SURNAMES = "용예봉경사부가복태목형피두감음빈동온호범좌팽승간상시갈단견당화창옹리림계"
 COMMON_SURNAMES = SURNAMES[:40]
 
 
