@@ -101,8 +101,9 @@ UNLISTED = ToolRule()
 def rule_for(rules: Mapping[str, ToolRule], name: str, default: ToolRule = UNLISTED) -> ToolRule:
     """Return the rule that governs a tool: its own, or else the most specific wildcard's.
 
-    `approval` and `restore` come from that rule alone. It takes whatever else it leaves unsaid
-    from the wider rules and then from `default`, and the column rules of all of them.
+    `approval` comes from that rule alone. It takes whatever else it leaves unsaid from the wider
+    rules and then from `default`, and the column rules of all of them. `restore` is handed down
+    only between rules that need approval, where it can only narrow.
     """
     matching = sorted(
         (key for key in rules if key == name or fnmatchcase(name, key)),
@@ -114,6 +115,8 @@ def rule_for(rules: Mapping[str, ToolRule], name: str, default: ToolRule = UNLIS
     merged: dict[str, Any] = {"rules": tuple(each for rule in chain for each in rule.rules)}
     for rule in reversed(chain):
         merged |= {key: getattr(rule, key) for key in _INHERITED if key in rule.model_fields_set}
+        if rule.restore is not None and rule.needs_approval and chain[0].needs_approval:
+            merged["restore"] = rule.restore
     return chain[0].model_copy(update=merged)
 
 

@@ -1,10 +1,9 @@
-"""What the server does on time: it starts and resumes playbooks, and indexes the audit."""
+"""What the server does on time: it starts and resumes playbooks."""
 
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
-from functools import partial
 from typing import TypeVar
 
 import anyio
@@ -15,7 +14,6 @@ from garim.errors import GarimError
 from garim.gate.gate import Gate
 from garim.gate.playbooks import Scheduler
 from garim.server.part import Part
-from garim.store import audit_subjects, audit_totals
 from garim.store.runs.rows import Run
 
 T = TypeVar("T")
@@ -23,7 +21,6 @@ log = logging.getLogger("garim")
 
 TICK_SECONDS = 1.0
 LONGEST_TICK_SECONDS = 10
-INDEX_SECONDS = 60
 RUNS_AT_ONCE = 4
 
 
@@ -47,19 +44,11 @@ def part(gate: Gate) -> Part:
             rest = 20 * (anyio.current_time() - began)
             await anyio.sleep(min(max(TICK_SECONDS, rest), LONGEST_TICK_SECONDS))
 
-    async def keep_index() -> None:
-        while True:
-            await anyio.sleep(INDEX_SECONDS)
-            for catch_up in (audit_totals.catch_up, audit_subjects.catch_up):
-                while await _attempt(partial(catch_up, gate.store.database)):
-                    pass
-
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
         # A run that has begun is waited for at shutdown. One that has not stays queued.
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(keep_time, tasks)
-            tasks.start_soon(keep_index)
             yield
             tasks.cancel_scope.cancel()
 

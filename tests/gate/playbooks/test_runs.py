@@ -291,3 +291,15 @@ def test_runs_survive_rotation_and_go_with_their_tokens_or_their_owner(office):
     runs = Runs(gate.store)
     assert [run.id for run in runs.find()] == [kept.id]
     assert [len(runs.results(run)) for run in (old, kept, erased)] == [0, 1, 0]
+
+
+def test_a_column_among_other_choices_counts_and_a_sum_reads_as_in_a_sheet(office):
+    gate = office("""
+    steps:
+      - {id: all, connection: crm, query: "select premium, 0.1 + 0.2 as rate from customer"}
+      - {id: one, reshape: all, where: {premium: 52000}}
+      - {id: two, reshape: all, where: {premium: ["{{ one.premium }}", 31000]}}
+      - {tool: send, arguments: {to: "of {{ two.premium }}", body: "at {{ one.rate }}"}}
+    """)
+    [held] = gate.of("mina").run("p").approvals
+    assert approvals(gate).show(held).arguments == {"to": "of 52000, 31000", "body": "at 0.3"}

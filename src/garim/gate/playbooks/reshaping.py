@@ -99,7 +99,8 @@ class Reshaping:
         return Table([*left.columns, *names], rows)
 
     def _filtered(self, table: Table, column: str, wanted: Any) -> Table:
-        choices = wanted if isinstance(wanted, list) else [wanted]
+        # A reference to a column stands for a list, alone or among other choices.
+        choices = [choice for each in _listed(wanted) for choice in _listed(each)]
         by_token = all(c is None or (isinstance(c, str) and self._masking(c)) for c in choices)
         cells = self._cells(table, column, "where", tokens=by_token)
         sample = next((cell for cell in cells if cell is not None), None)
@@ -142,6 +143,10 @@ class Reshaping:
         filled = [pair for pair in pairs if pair[0] is not None]
         filled.sort(key=lambda pair: _rank(pair[0]), reverse=column.startswith("-"))
         return [row for _, row in filled] + [row for cell, row in pairs if cell is None]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _rank(cell: Any) -> tuple[bool, Any]:

@@ -84,6 +84,8 @@ def markdown(table: Table) -> str:
 def _text(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(_text(each) for each in value if each is not None)
+    if isinstance(value, float) and not value.is_integer():
+        value = float(f"{value:.15g}")  # As a spreadsheet shows it: 0.3, not 0.30000000000000004.
     return "" if value is None else cell_text(value)
 
 

@@ -210,3 +210,22 @@ def test_an_approval_lapses_when_its_recipient_is_no_longer_listed(open_gate):
     gate.reload()
     with pytest.raises(garim.ApprovalError, match="no longer holds"):
         tools.resume(held.value.id)
+
+
+@pytest.mark.parametrize(
+    ("wider", "own", "phone"),
+    [
+        ("{restore: [email]}", "{destination: [value]}", False),
+        ("{restore: [email]}", "{restore: all}", True),
+        ("{approval: none, restore: [email]}", "{approval: required}", True),
+        ("{restore: all}", "{approval: none}", False),
+    ],
+)
+def test_a_rule_of_its_own_does_not_lift_a_wildcard_s_restore_unsaid(open_gate, wider, own, phone):
+    gate = open_gate(f"tools: {{'*': {wider}, post: {own}}}")
+    got, session = recorder(gate), gate.session("mina")
+    try:
+        session.tools.call("post", {"value": session.mask(PHONE).text})
+    except garim.ApprovalRequired as held:
+        session.tools.resume(session.tools.approvals.approve(held.id).id)
+    assert (got == [PHONE]) is phone

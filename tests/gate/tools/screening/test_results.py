@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
+import garim
 from garim import testing
 from garim.gate.tools.screening.results import Incoming
 from garim.gate.tools.tool import Reply, text_block
@@ -101,3 +102,9 @@ def test_a_result_given_as_text_and_as_data_is_masked_in_both(session, wrap):
     result = Incoming(session.caller, "find").result(Reply([text_block(text)], wrap(text)))
     assert result.text == '{"tel": "[전화번호-1]"}'
     assert result.data == wrap(result.text)
+
+
+def test_a_result_that_is_not_valid_text_is_withheld(gate, session):
+    gate.tool(lambda: {"file": "a\udc80"}, name="find", outbound=False)
+    with pytest.raises(garim.ToolError, match="withheld"):
+        session.tools.call("find")

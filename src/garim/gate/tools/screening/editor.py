@@ -1,27 +1,22 @@
 """Arguments and results take the walk that a JSON file takes, so one rule decides for both."""
 
 import json
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import compress, count
 from typing import Any
 
-from garim.detect.names.word_lists import COMMON_SURNAMES
 from garim.errors import InputRefused
 from garim.formats.walk import Fields, Walk
-from garim.gate.files.editors import PassageEditor
 from garim.gate.files.fields import known_by
-from garim.gate.files.unfiled import rewrite_texts
+from garim.gate.files.unfiled import KeyedEditor, rewrite_texts
 from garim.gate.tools.screening.embedded import BASE64, from_base64, stretches
 from garim.gate.tools.screening.escapes import through_escapes
 from garim.tokens.edits import Edit
 
-_KOREAN_NAME = re.compile(f"(?:[{COMMON_SURNAMES}]|남궁|황보|제갈|선우|독고)[가-힣]{{2}}")
 
-
-class CallEditor(PassageEditor, ABC):
+class CallEditor(KeyedEditor, ABC):
     """Reads through escapes, and hands what is in base64 to a subclass."""
 
     @abstractmethod
@@ -31,10 +26,6 @@ class CallEditor(PassageEditor, ABC):
     @abstractmethod
     def linked(self, name: str, data: bytes) -> bytes:
         """Return what takes the place of a file in a `data:` link."""
-
-    def names_people(self, fields: Fields) -> bool:
-        """Say whether what stands under a bare `name` among these keys is someone's name."""
-        return False
 
     def texts(self, texts: Sequence[str]) -> list[str]:
         """Return the texts with the passage's edits and no other change. JSON is read as JSON."""
@@ -66,17 +57,6 @@ class CallEditor(PassageEditor, ABC):
         for index, text in self.encoded(inside).items() if inside else ():
             edits[index] = [Edit(0, len(texts[index]), text)]
         return edits
-
-    def positioned(self, texts: Sequence[str], fields: Fields) -> dict[str, dict[int, str]]:
-        # A repository, a label and a sheet have a `name` too.
-        bare = {field for field in set(fields.values()) if field.lower() == "name"}
-        if bare and not self.names_people(fields):
-            fields = {
-                index: field
-                for index, field in fields.items()
-                if field not in bare or _KOREAN_NAME.fullmatch(texts[index])
-            }
-        return super().positioned(texts, fields)
 
 
 class _LinkWalk(Walk):

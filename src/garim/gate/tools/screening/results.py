@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -9,16 +10,14 @@ from typing import Any
 from urllib.parse import unquote
 
 from garim.columns.rules import Layer
-from garim.errors import FileRefused
+from garim.errors import FileRefused, InputRefused
 from garim.formats.json_text import is_json
 from garim.formats.json_values import Json, leaves, with_texts
 from garim.formats.known import identify, split_name
 from garim.formats.links import extension_of
-from garim.formats.walk import Fields
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.files import rewrite_file
-from garim.gate.files.fields import known_by
 from garim.gate.passage import applied
 from garim.gate.tools.screening.column_rules import ColumnRules
 from garim.gate.tools.screening.editor import CallEditor, distinct
@@ -28,18 +27,14 @@ from garim.gate.tools.tool import Reply, ToolResult, text_block
 from garim.policy.tools import UNLISTED, ToolRule
 
 _PLAIN_TYPES = ("text/plain", "text/markdown", "application/json")
+_HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 _LINK = ("uri", "name", "title", "description", "mimeType")
-_OF_A_PERSON = frozenset({"phone", "email", "address", "birthdate", "rrn", "ssn", "passport"})
 
 
 class _ResultEditor(CallEditor):
     def __init__(self, entrance: Entrance) -> None:
         super().__init__(entrance)
         self._entrance = entrance
-
-    def names_people(self, fields: Fields) -> bool:
-        known = filter(None, map(known_by, set(fields.values())))
-        return any(each.kind in _OF_A_PERSON for each in known)
 
     def encoded(self, found: Mapping[int, str | bytes]) -> dict[int, str]:
         texts = {index: it for index, it in found.items() if isinstance(it, str)}
@@ -102,6 +97,8 @@ class Incoming:
         if not content and data is not None:
             content = [text_block(json.dumps(data, ensure_ascii=False))]
         text = "\n".join(map(_as_text, content))
+        if _HALF_A_PAIR.search(text):
+            raise InputRefused("it is not valid text, since it holds half of a surrogate pair")
         return ToolResult(self.entrance.admit(text, outcome=reply.state), data, content)
 
     def text(self, text: str) -> str:
