@@ -148,3 +148,11 @@ def test_on_missing_skips_warns_or_fails():
     assert "did you mean Customer.Home_Phone?" in check("warn")[0]
     with pytest.raises(PolicyError, match="matches no column"):
         check("fail")
+
+
+def test_the_rules_of_many_dropped_tables_give_a_short_list_of_warnings():
+    layer = Layer("call", tuple(Rule(match=f"t{n}.a", mode="pass") for n in range(1500)))
+    warnings = layer.check_missing([Source("t0", "a")])
+    assert warnings[10:] == [
+        "call: 1,489 more rules match no column; garim policy check lists them"
+    ]

@@ -116,6 +116,8 @@ LATELY = drawn(lambda pick: date(pick(2019, 2025), pick(1, 12), pick(1, 28)))
         ("TB_CUST", "nino", "char(9)", ["QQ123456C", "QQ881290A", "QQ430177B"], "token", None),
         ("T1", "XQNM", "text", ["정기예금", "주거래 우대통장", "청년적금"], "pass", None),
         ("T1", "MEMO", "text", ["김하늘", "박도윤", "급여"], "token", "person"),
+        ("tickets", "subject", "text", ["Refund for Grace Nguyen", "Late"], "regex", None),
+        ("tickets", "file_name", "text", ["김하늘_신분증.jpg", "박도윤_통장.jpg"], "regex", None),
         ("T1", "xq", "candidate_name", ["zq 81", "kx 17"], "token", None),
     ],
 )

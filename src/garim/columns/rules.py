@@ -15,6 +15,7 @@ __all__ = ["Column", "Decision", "Layer", "RuleSet", "Source"]
 
 STRICTNESS: tuple[Mode, ...] = ("pass", "regex", "partial", "token", "hash", "full", "null", "drop")
 _OPAQUE = STRICTNESS.index("full")
+_WARNINGS = 10
 _COMPARISONS = 20_000
 """Of a rule that matches nothing with a column's name. Later rules get no "did you mean"."""
 _UNKNOWN_MODE: dict[UnknownColumnAction, Mode] = {"pass": "pass", "mask": "full", "drop": "drop"}
@@ -128,6 +129,9 @@ class Layer:
                 raise PolicyError(f"{self.origin}: {message}")
             if rule.on_missing == "warn":
                 warnings.append(f"{self.origin}: {message}")
+        if len(warnings) > _WARNINGS:
+            rest = f"{len(warnings) - _WARNINGS:,} more rules match no column"
+            warnings[_WARNINGS:] = [f"{self.origin}: {rest}; garim policy check lists them"]
         return warnings
 
 

@@ -77,7 +77,7 @@ class Evidence:
                 k == "address" or (k == "person" and end - start < len(text)) for start, end, k in s
             )
             for text, s in self._found.items()
-            if " " in text
+            if " " in text or "_" in text
         )
         return count >= min(3, max(1, len(self.distinct) / 5))
 

@@ -199,7 +199,8 @@ def _name(words: Sequence[str], subject: Subject, seen: Evidence) -> Proposal | 
     if of == "things" or (
         subject == "things" and (not before or (seen.texts and seen.names < 0.3))
     ):
-        return _unless_values_within(Proposal("pass", "the name of a thing"), seen, "things")
+        about = _about(words, subject)
+        return _unless_values_within(Proposal("pass", "the name of a thing"), seen, about)
     return person._replace(reason="may be a person's name", sure=seen.names >= 0.5)
 
 
@@ -209,7 +210,7 @@ def _text(words: Sequence[str], subject: Subject, seen: Evidence) -> Proposal:
         # Standing alone, a name has no context for the detectors to go by.
         return _NAMES if seen.korean and seen.names >= 0.5 else Proposal("regex", "free text")
     if (last in CODES or last in vocabulary.THINGS) and last not in ("file", *vocabulary.PROSE):
-        about = "things" if last in vocabulary.THINGS else subject
+        about = _about(words, subject) if last in vocabulary.THINGS else subject
         return _unless_values_within(Proposal("pass", "a code or a category"), seen, about)
     if seen.names >= 0.5:
         return _NAMES
@@ -226,6 +227,11 @@ def _text(words: Sequence[str], subject: Subject, seen: Evidence) -> Proposal:
     if seen.repeat and seen.all(LABEL):
         return Proposal("pass", "a few repeated labels")
     return _UNRECOGNISED
+
+
+def _about(thing: Sequence[str], subject: Subject) -> Subject:
+    """Whom the name of a thing may speak of. A track may be called Mary Jane; a file is hers."""
+    return "things" if vocabulary.TITLES.isdisjoint(thing) else subject
 
 
 def _unless_values_within(passed: Proposal, seen: Evidence, subject: Subject) -> Proposal:

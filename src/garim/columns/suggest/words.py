@@ -132,14 +132,18 @@ PROSE = _words("""
     cntn ctnt body text txt description desc dsc detail details reason rsn summary review feedback
     bio bigo question answer 메모 비고 내용 사유 설명 의견 특이사항 후기
 """)
+TITLES = _words("subject file attachment 파일 첨부")
+"""Things that people name as they like, and often after someone."""
+
 PLACES = _words("latitude longitude lat lng lon gps geo 위도 경도")
 IDENTIFYING = _words("""
-    login imei mac device ci di tin national fingerprint biometric photo picture signature
+    login imei imsi iccid usim sin tfn nino nhs mac device ci di tin national fingerprint biometric
+    photo picture signature
 """)
 
 KNOWN = frozenset().union(
     *KINDS.values(), NAME, PERSON_NAME, NAME_PARTS, NEUTRAL, PEOPLE, THINGS, KEYS, NUMBERS, CODES,
-    DEALS, EVENTS, AMOUNTS, TIMES, PROSE, PLACES, IDENTIFYING,
+    DEALS, EVENTS, AMOUNTS, TIMES, PROSE, TITLES, PLACES, IDENTIFYING,
 )  # fmt: skip
 _NEEDS_NUMBER = ("card", "account", "driver_license", "foreigner_id")
 _HARMLESS_TOKENS = _words("""
