@@ -66,6 +66,14 @@ def test_rotate_purge_and_erase(garim):
     assert release() == "[전화번호-1]"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp949", "utf-16"])
+def test_a_list_is_erased_however_it_was_saved(garim, encoding):
+    assert garim("mask", "--user", "mina", input="김하늘 고객님").stdout.startswith("[이름-1]")
+    listed = "김하늘\r\n\r\n010-2345-6789\r\n".encode(encoding)
+    assert garim("vault", "erase", "-", input=listed).stdout == "deleted 2 from vault\n"
+    assert garim("vault", "erase", "-", input=b"PK\3\4\0\0\xff").exit_code == 1
+
+
 def test_every_command_has_help_and_wrong_usage_exits_two(garim):
     listing = garim("--help").stdout
     assert all(name in listing for name in COMMANDS)

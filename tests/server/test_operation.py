@@ -12,8 +12,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from garim.server import operation
 from garim.server.limits import values_in
 from garim.server.logs import JsonFormatter
+from garim.server.running import server_for
 from garim.store.audit_verify import verify
 from tests.provider import HANG, recording
 from tests.replicas import CHAT, Refused, chat, pieces_of, until
@@ -78,6 +80,7 @@ def test_bodies_that_add_up_past_the_limit_wait_their_turn(open_gate, http):
             first = pool.submit(http.post, url + CHAT, json=wide)
             until(lambda: provider.requests)
             refusal = http.post(url + CHAT, json=wide)
+            assert http.post(url + CHAT, json=chat("small")).is_success
             provider.resume()
             assert (refusal.status_code, refusal.headers["retry-after"]) == (503, "1")
             assert first.result().is_success
@@ -105,6 +108,33 @@ def test_a_changed_policy_takes_effect_without_a_restart(gate, session):
         while gate.policy.language != "en" and time.monotonic() < deadline:
             time.sleep(0.05)
     assert session.mask("010-2345-6789").text == "[PHONE-1]"
+
+
+def test_a_running_server_deletes_what_has_expired(gate, session, monkeypatch):
+    session.mask("010-2345-6789")
+    monkeypatch.setattr(operation, "FIRST_PURGE_SECONDS", 0)
+
+    def run(sql):
+        with gate.store.database.write() as transaction:
+            return transaction.run(sql)
+
+    run("UPDATE vault SET used_on = used_on - 31")
+    with serving(gate):
+        until(lambda: not run("SELECT id FROM vault"))
+
+
+def test_a_forwarded_address_is_not_believed_unless_the_proxy_is_trusted(gate):
+    async def seen(scope, *_):
+        clients.append(scope["client"][0])
+
+    clients, headers = [], [(b"x-forwarded-for", b"192.0.2.7")]
+    for trusted in (None, "192.0.2.1", "127.0.0.1"):
+        config = server_for(gate, trusted).config
+        config.app, config.interface = seen, "asgi3"
+        config.load()
+        scope = {"type": "http", "client": ("127.0.0.1", 1), "headers": headers}
+        asyncio.run(config.loaded_app(scope, None, None))
+    assert clients == ["127.0.0.1", "127.0.0.1", "192.0.2.7"]
 
 
 def test_two_hundred_streams_at_once_each_get_their_own_value(open_gate):

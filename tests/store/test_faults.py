@@ -9,6 +9,7 @@ import time
 import pytest
 
 import garim
+from garim.store import postgresql
 from garim.store.audit_verify import verify
 from tests.servers import new_database
 
@@ -59,4 +60,21 @@ def test_service_resumes_by_itself_after_the_database_crashes(open_gate, postgre
         except garim.StoreError:
             assert time.monotonic() < deadline
             time.sleep(0.1)
+    assert verify(gate.store.audit).problems == ()
+
+
+@pytest.mark.parametrize("store_line", [""])
+def test_a_replica_that_freezes_holds_up_the_others_only_for_a_while(
+    open_gate, postgresql_url, monkeypatch
+):
+    hurried = {mode: sql.replace("s'", "0ms'") for mode, sql in postgresql._BEGIN.items()}
+    gate = open_gate(f"store: {new_database(postgresql_url)}")
+    session = gate.session("mina")
+    frozen = gate.store.database.write()
+    with monkeypatch.context() as patch:
+        patch.setattr(postgresql, "_BEGIN", hurried)  # a hundredth of the real times
+        frozen.__enter__().lock("audit")
+    assert session.mask("010-2345-6789").text == "[전화번호-1]"
+    with pytest.raises(garim.StoreError):
+        frozen.__exit__(None, None, None)
     assert verify(gate.store.audit).problems == ()

@@ -1,11 +1,18 @@
 """`garim vault`."""
 
 import sys
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from garim.cli.options import Config, Conversation, User, open_operator
+from garim.errors import InputRefused
+
+if TYPE_CHECKING:
+    from garim.gate.caller import Caller
 
 app = typer.Typer(help="Rotate the key, take up a backup, delete values.", no_args_is_help=True)
 
@@ -15,7 +22,7 @@ def rotate(config: Config = None, user: User = None, conversation: Conversation 
     """Encrypt everything under a new key. Restart running servers afterwards."""
     from garim.gate import upkeep
 
-    with open_operator(config, user) as caller:
+    with _opened(config, user) as caller:
         print(f"encrypted {upkeep.rotate(caller)} values under the newest key")
 
 
@@ -42,7 +49,7 @@ def restored(
     """Run after restoring a backup, so that no call is sent and no token is given out again."""
     from garim.gate import upkeep
 
-    with open_operator(config, user) as caller:
+    with _opened(config, user) as caller:
         ended = " and ".join(f"{n} {what}" for what, n in upkeep.restored(caller, skip).items())
     print(f"ended {ended} that may have gone since the backup; skipped {skip:,} token numbers")
 
@@ -52,7 +59,7 @@ def purge(config: Config = None, user: User = None, conversation: Conversation =
     """Delete what is past its retention. A running server does this every hour."""
     from garim.gate import upkeep
 
-    with open_operator(config, user) as caller:
+    with _opened(config, user) as caller:
         _print_counts(upkeep.purge(caller))
 
 
@@ -74,12 +81,32 @@ def erase(
 
     if (value is None) == (owner is None):
         raise typer.BadParameter("name either a VALUE or --owner USER")
-    with open_operator(config, user) as caller:
+    with _opened(config, user) as caller:
         if owner is not None:
             _print_counts(upkeep.erase_owner(caller, owner))
         else:
-            values = filter(str.strip, sys.stdin if value == "-" else [str(value)])
-            _print_counts({"vault": sum(upkeep.erase_value(caller, v) for v in values)})
+            values = filter(str.strip, _piped_lines() if value == "-" else [str(value)])
+            _print_counts({"vault": upkeep.erase_value(caller, *values)})
+
+
+def _piped_lines() -> list[str]:
+    from garim.formats.encoding import decoded
+
+    try:
+        return decoded(sys.stdin.buffer.read()).removeprefix("\ufeff").splitlines()
+    except UnicodeError:
+        pass  # Raised outside, since this error holds the bytes.
+    raise InputRefused("the list is not text, so nothing was erased; save it as UTF-8")
+
+
+@contextmanager
+def _opened(config: Path | None, user: str | None) -> Iterator["Caller"]:
+    with open_operator(config, user) as caller:
+        if caller.gate.file is None:  # In the wrong folder, success would mislead.
+            print(
+                "no garim.yaml here, so this is your personal vault; see --config", file=sys.stderr
+            )
+        yield caller
 
 
 def _print_counts(counts: dict[str, int]) -> None:

@@ -33,9 +33,9 @@ def purge(caller: Caller) -> dict[str, int]:
     return counts
 
 
-def erase_value(caller: Caller, value: str) -> int:
-    """Remove one value, however it is spelled, from every user's vault."""
-    references = references_of(caller.gate, value)
+def erase_value(caller: Caller, *values: str) -> int:
+    """Remove each value, however it is spelled, from every user's vault."""
+    references = [each for value in values for each in references_of(caller.gate, value)]
     store = caller.gate.store
     store.audit.append(
         caller.event("vault", "changed", detail={"erase": "value"}, subjects=b"".join(references))

@@ -92,9 +92,9 @@ class Limits:
             raise _Refused(413, "request_too_large", message)
 
     def _check_room(self, held: int, more: int) -> None:
-        """A request that is alone always has room."""
+        """A request that is small or alone always has room."""
         limit = self._gate.policy.server.max_buffered_mb * _MB
-        if more and self._buffered > held and self._buffered + more > limit:
+        if held + more > _SMALL and self._buffered > held and self._buffered + more > limit:
             message = "too many large requests are under way (server.max_buffered_mb); try again"
             raise _Refused(503, "overloaded_error", message, 1)
 

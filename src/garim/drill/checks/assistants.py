@@ -1,6 +1,7 @@
 """The console's assistants: what their model is sent, and which sources each one reaches."""
 
 import asyncio
+from typing import Any
 
 import orjson
 
@@ -87,7 +88,7 @@ def _answered(
     return received, "".join(each.text for each in told)
 
 
-def _arguments(box: Sandbox, record: Record) -> dict[str, None]:
+def _arguments(box: Sandbox, record: Record) -> dict[str, Any]:
     mirror = mirror_with(box.mirrors, record.connection, record.template)
     return translation.parameters(mirror.templates[record.template])
 
