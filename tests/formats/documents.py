@@ -197,7 +197,7 @@ def hwpx(p):
         add={
             "Preview/PrvText.txt": f"<{p['preview text']}>",
             "Preview/PrvImage.png": picture(p["preview picture"]),
-            "Scripts/sourceScripts.js": f"// {p['script']}".encode("utf-16"),
+            "Scripts/sourceScripts.js": f"// {p['script']}".encode("utf-16-le"),
             "BinData/image1.bmp": picture(p["picture"], "BMP"),
         },
     )

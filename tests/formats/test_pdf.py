@@ -167,3 +167,19 @@ def scanned():
 def test_a_pdf_that_cannot_be_read_is_refused(desk, make, reason):
     with pytest.raises(FileRefused, match=reason):
         desk.mask("a.pdf", make())
+
+
+@pytest.mark.parametrize(
+    ("lines", "read"),
+    [
+        (["call 010-4821-", "7006 now"], "call [전화번호-1] now"),
+        (["mail noeul@exa", "mple.com now"], "mail [이메일-1] now"),
+        (["kim@example.com", "Regards"], "[이메일-1]\nRegards"),
+        (["010-4821-7006", "010-4821-7007"], "[전화번호-1]\n[전화번호-2]"),
+    ],
+)
+def test_a_value_is_one_value_wherever_its_line_ends(desk, lines, read):
+    original = pdf(line(lines[0]) + line(lines[1], 288))
+    assert desk.text("a.pdf", original).strip() == read
+    page = pypdf.PdfReader(io.BytesIO(desk.mask("a.pdf", original))).pages[0]
+    assert "".join(page.extract_text().split()) == "".join(read.split())

@@ -24,7 +24,7 @@ _VALUE = re.compile(
 _NUMBER = Coding(lambda text: f'"{JSON_STRING.write(text)}"', whole=True)
 _SHORTEST_NUMBER = 6
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
-_COLUMNS = re.compile(
+LISTS_COLUMNS = re.compile(
     r"(?i)(?:col(?:umn)?|field|head(?:er|ing)?)(?:s|_?names)?|keys|schema|컬럼|열|헤더"
 )
 _COLUMN_NAME = frozenset({"name", "title", "label", "field", "text"})
@@ -96,7 +96,7 @@ class _Level:
         self.field = field if array else None
         """What names the present value."""
         self.length = 0
-        self.lists_columns = array and bool(field and _COLUMNS.fullmatch(field))
+        self.lists_columns = array and bool(field and LISTS_COLUMNS.fullmatch(field))
         self.cells: list[Cell] = []
         self.short: list[tuple[int, int, Piece]] = []
         """Its short numbers, which are read only if they may be the parts of a long one."""
@@ -106,7 +106,9 @@ class _Level:
 
     def enter(self, key: str) -> None:
         self.key = key
-        if self.label and key in _VALUES:
+        if self.name == "dependentRequired":  # A JSON Schema lists other keys under each key.
+            self.field = None
+        elif self.label and key in _VALUES:
             self.field = self.label
         # pandas writes a column as an object whose keys are row numbers.
         elif self.name and (key in _FACETS or key.isdecimal()):

@@ -7,9 +7,11 @@ from typing import IO, TYPE_CHECKING
 
 from garim.formats.archive import Archive
 from garim.formats.binary import starred
+from garim.formats.codings import SCRIPT
+from garim.formats.draft import Draft, Piece
 from garim.formats.names import Names
 from garim.formats.text import joined, rewrite_text
-from garim.formats.walk import Walk
+from garim.formats.walk import FETCHED, Walk
 from garim.formats.xml import rewrite_part, well_formed
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ _XML = re.compile(r"\.(?:xml|rels|vml|hpf|rdf|psmdcp)$", re.IGNORECASE)
 _SETTINGS = re.compile(r"printerSettings\d*\.bin$|^layout-cache$")
 _FONT = re.compile(r"\.(?:odttf|fntdata|ttf|otf)$", re.IGNORECASE)
 _FONT_HEAD = re.compile(rb"(?s).{34}LP|.{0,512}(?:cmap|glyf|hmtx)")
+_HANGUL_SCRIPT = re.compile(r"^Scripts/(?:header|source)Scripts(?:\.js)?$")
 _MACROS = re.compile(r"vbaProject|^Basic/")
 _NOT_SHOWN = re.compile(r"Layouts/|Masters/|glossary/|diagrams/drawing")
 _WITH_A_BODY = re.compile(r"\.(?:xlsx?|docx|pptx|html?|mht)$", re.IGNORECASE)
@@ -51,7 +54,7 @@ def rewrite_package(archive: Archive, walk: Walk) -> None:
         if workbook and name in streamed:
             with walk.inside(name), archive.open(member) as part, archive.create(member) as out:
                 workbook.rewrite(name, part, out)
-        elif not member.file_size or name == "mimetype" or _XML.search(name) or _is_binary(name):
+        elif not member.file_size or name == "mimetype" or _is_known(name):
             with walk.inside(name), archive.open(member) as part, archive.create(member) as out:
                 _rewrite_part(name, walk.whole(part), out, names, walk)
         elif walk.transcript is not None:
@@ -80,8 +83,8 @@ def _rank(name: str, streamed: list[str]) -> tuple[int, int, str]:
     return rank, 0, re.sub(r"\d+", lambda number: number[0].zfill(9), name)
 
 
-def _is_binary(name: str) -> bool:
-    return bool(_SETTINGS.search(name) or _FONT.search(name))
+def _is_known(name: str) -> bool:
+    return any(kind.search(name) for kind in (_XML, _SETTINGS, _FONT, _HANGUL_SCRIPT))
 
 
 def _rewrite_part(name: str, data: bytes, out: IO[bytes], names: Names, walk: Walk) -> None:
@@ -95,6 +98,13 @@ def _rewrite_part(name: str, data: bytes, out: IO[bytes], names: Names, walk: Wa
             yield rewrite_part(text, names, walk, shown=not _NOT_SHOWN.search(name))
 
         rewrite_text(io.BytesIO(data), out, walk, rewriter, shown=False)
+    elif _HANGUL_SCRIPT.search(name):
+        if b"\0" not in data:
+            out.write(walk.nested("script.js", data))
+            return
+        script = Draft(data.decode("utf-16-le"))  # Hangul writes no byte order mark.
+        script.add([Piece(0, len(script.source), SCRIPT)], FETCHED)
+        out.write(script.rewrite(walk).encode("utf-16-le"))
     elif _FONT.search(name) and data:
         if not _FONT_HEAD.match(data):
             raise walk.refusal("is named as a font and is not one")

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Protocol
 
+from garim.detect.span import Span
 from garim.errors import FileRefused, GarimError
 from garim.formats.known import DOCUMENTS, HEAD_BYTES, Format, identify, split_name
 from garim.tokens.edits import Edit
@@ -52,6 +53,9 @@ class Editor(Protocol):
 
     def edits(self, texts: Sequence[str], fields: Fields) -> Mapping[int, Sequence[Edit]]:
         """Return ordered, disjoint edits for each text that changes."""
+
+    def spans(self, texts: Sequence[str], fields: Fields) -> Mapping[int, list[Span]]:
+        """Return where the values to hide are, without issuing or counting anything."""
 
     def passes(self, texts: Sequence[str], fields: Fields) -> bool:
         """Return whether texts that cannot be rewritten may go out as they are."""

@@ -8,14 +8,12 @@ from typing import Any, NamedTuple, cast
 
 from pypdf import PageObject, PdfWriter
 from pypdf.generic import (
-    ArrayObject,
     ByteStringObject,
     ContentStream,
     DictionaryObject,
     EncodedStreamObject,
     FloatObject,
     NameObject,
-    NumberObject,
     StreamObject,
 )
 
@@ -23,12 +21,14 @@ from garim.formats.pdf import lettering
 from garim.formats.pdf.reading import MARK
 
 Operation = tuple[Any, bytes]
+"""Operands and an operator. Those written here are all operator, which pypdf copies as it is."""
 
 _CODES = (
     ("Identity|UCS2|UTF16|^$", re.compile(rb"(?s)..?")),
     ("", re.compile(rb"(?s)[\x81-\xfe].|.")),
 )
 _BYTE = re.compile(rb"(?s).")
+_MARKED = b"/Span<</" + MARK.encode() + b" %d>>BDC<%b>Tj EMC"
 _STATE = {b"Tc": "spacing", b"Tw": "word_spacing", b"Tz": "scale"}
 
 
@@ -80,8 +80,7 @@ class Content:
             marked += _line_start(operands, operator)
             for item in self._shows[at]:
                 if isinstance(item, _Glyph):
-                    number = DictionaryObject({NameObject("/" + MARK): NumberObject(item.number)})
-                    marked += [([NameObject("/Span"), number], b"BDC"), _show([item]), ([], b"EMC")]
+                    marked.append(([], _MARKED % (item.number, item.code.hex().encode())))
                 else:
                     marked.append(_show([item]))
         store(self._owner, marked, self._document)
@@ -225,7 +224,5 @@ def _show(items: list[_Glyph | float]) -> Operation:
             merged[-1] += part
         else:
             merged.append(part)
-    array = ArrayObject(
-        ByteStringObject(it) if isinstance(it, bytes) else FloatObject(it) for it in merged
-    )
-    return [array], b"TJ"
+    written = (f"<{it.hex()}>" if isinstance(it, bytes) else f" {it:.4f} " for it in merged)
+    return [], f"[{''.join(written)}]TJ".encode()

@@ -29,7 +29,8 @@ def encoded(text: str, resources: DictionaryObject) -> tuple[NameObject, bytes]:
     latin = _is_latin(text)
     name = _LATIN_NAME if latin else _NAME
     fonts = resources.setdefault(NameObject("/Font"), DictionaryObject()).get_object()
-    fonts[name] = read_object(io.BytesIO(_LATIN if latin else _FONT), None)
+    if name not in fonts:
+        fonts[name] = read_object(io.BytesIO(_LATIN if latin else _FONT), None)
     return name, text.encode("cp1252" if latin else "utf-16-be")
 
 

@@ -8,6 +8,7 @@ from garim.formats.pdf import lettering, reading
 from garim.formats.pdf.glyphs import Content, Removal, drawings
 from garim.formats.pdf.reading import Character
 from garim.formats.pdf.values import Replacements
+from garim.formats.pdf.wrapping import unwrapped
 from garim.formats.walk import Walk
 from garim.tokens.edits import Edit, edited
 
@@ -30,6 +31,7 @@ def read(data: bytes, document: PdfWriter, walk: Walk) -> Replacements:
     if scanned and not walk.editor.keeps_picture(False):
         raise walk.refusal("is a scan, with no text to check; run OCR on it first")
     replacements = Replacements()
+    texts = unwrapped(texts, walk)
     changes = walk.editor.edits(texts, {})
     for number, text in enumerate(texts):
         walk.show(edited(text, changes.get(number, ())) + "\n\n")

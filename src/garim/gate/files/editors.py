@@ -28,6 +28,7 @@ class PassageEditor(Reader):
         kinds = passage.hidden if isinstance(passage, Exit) else passage.kinds
         super().__init__(passage.caller, kinds)
         self._passage = passage
+        self.leaving = isinstance(passage, Exit)
         self.unwritten = 0
         """How many tokens stayed because the format cannot take their values."""
 
@@ -62,21 +63,19 @@ class PassageEditor(Reader):
             return True
         syntax = self._screens.syntax
         mentions = {index: syntax.find(texts[index]) for index in syntax.may_hold(texts)}
-        if isinstance(self._passage, Entrance) and any(mentions.values()):
+        if not self.leaving and any(mentions.values()):
             return False
         found = self.spans(texts, fields).items()
         return not any(outside(texts[at], spans, mentions.get(at, ())) for at, spans in found)
 
     def leaves(self, texts: Sequence[str]) -> None:
-        if isinstance(self._passage, Exit):
+        if self.leaving:
             self.unwritten += sum(len(self._screens.syntax.find(text)) for text in texts)
 
     def keeps_picture(self, preview: bool) -> bool:
         # A picture could show anything, so it is for those whose role says `reveal: all`.
         kinds = self._screens.policy.kinds
-        trusted = isinstance(self._passage, Exit) and all(
-            kinds[it].restricted for it in self._kinds
-        )
+        trusted = self.leaving and all(kinds[it].restricted for it in self._kinds)
         return trusted or super().keeps_picture(preview)
 
     def positioned(self, texts: Sequence[str], fields: Fields) -> dict[str, dict[int, str]]:
@@ -106,7 +105,7 @@ class PassageEditor(Reader):
         chosen = [texts[index] for index in indexes]
         found = edit(chosen)
         self._hide_remembered(chosen, found)
-        if isinstance(self._passage, Entrance):
+        if not self.leaving:
             self._remember_names(chosen, found)
         return {indexes[at]: edits for at, edits in found.items()}
 
