@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import garim
 from garim.gate.entrance import Entrance
+from garim.gate.files.unfiled import rewrite_value
 
 
 def test_typed_text_keeps_the_tokens_issued_here_and_no_others(gate, session):
@@ -109,7 +110,7 @@ def test_a_users_detector_runs_and_one_that_fails_stops_the_call(open_gate):
 
 def test_json_is_masked_in_keys_numbers_and_at_any_depth(session):
     value = {"a@example.com": [{"생년월일": "1990-01-01", "card": 4111111111111111, "n": 1280000}]}
-    assert Entrance(session.caller, "tool_result").json(value) == {
+    assert rewrite_value(Entrance(session.caller, "tool_result"), value) == {
         "[이메일-1]": [{"생년월일": "[생년월일-1]", "card": "[카드번호-1]", "n": 1280000}]
     }
 

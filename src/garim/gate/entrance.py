@@ -1,21 +1,29 @@
 """The one entrance: everything that a model will see is masked here."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from garim.detect.lexicon import Lexicon
 from garim.detect.scanner import Ahead, Scanner, merged
 from garim.detect.span import Span
 from garim.gate.caller import Caller
-from garim.gate.passage import Passage, outside
+from garim.gate.passage import Passage, Tokens, outside
 from garim.kinds import LITERAL
 from garim.masked import Masked, _vouch
 from garim.tokens.edits import Edit
-from garim.tokens.syntax import Mention
+from garim.tokens.syntax import Mention, Token
 
 _KNOWN_BY_SHAPE = frozenset({"phone", "email"})
 """Kinds that are found wherever they stand, so one find says nothing new about the rest."""
+
+
+class Finds(NamedTuple):
+    """What is to be hidden in each text, and which texts may hold something token-shaped."""
+
+    texts: Sequence[str]
+    spans: dict[int, list[Span]]
+    shaped: list[int]
 
 
 class Entrance(Passage):
@@ -37,11 +45,9 @@ class Entrance(Passage):
     ) -> None:
         super().__init__(caller, path)
         self._action = action
-        self.keeps: Literal["none", "issued", "all"] = "issued" if typed else "none"
+        self.keeps: Callable[[Token], bool] | None = caller.scope.holds if typed else None
         """Which token-shaped text is left as it is. Keeping one gives no right to restore it."""
         self.kinds = self.screens.kinds - frozenset(exempt)
-        self.ahead: Ahead | None = None
-        """What was found already, in one pass with other calls' texts."""
         self._dictionaries = self.screens.dictionaries.lexicons(caller)
         self._known: dict[frozenset[str], list[Lexicon]] = {}
         if exempt:
@@ -59,7 +65,18 @@ class Entrance(Passage):
         `also` adds values to look for, by kind, and `only` limits the kinds.
         """
         kinds = self.kinds if only is None else self.kinds.intersection(only)
-        spans = self.finder(kinds, guess_names).scan_many(texts, self.ahead)
+        return self.replace(self.find(texts, kinds, also, guess_names))
+
+    def find(
+        self,
+        texts: Sequence[str],
+        kinds: frozenset[str],
+        also: Mapping[str, Iterable[str]] | None = None,
+        guess_names: bool = True,
+        ahead: Ahead | None = None,
+    ) -> Finds:
+        """The first half of `edits`, which issues nothing."""
+        spans = self.finder(kinds, guess_names).scan_many(texts, ahead)
         # A value that one place gives away by its context is hidden where it stands bare, too.
         values = defaultdict(list, {k: list(v) for k, v in (also or {}).items() if k in kinds})
         for index, found in spans.items():
@@ -69,7 +86,18 @@ class Entrance(Passage):
         if values:
             for index, again in Scanner((), detectors=[Lexicon(values)]).scan_many(texts).items():
                 spans[index] = merged([*spans.get(index, ()), *again])
-        return self._replace(texts, spans)
+        return self._finds(texts, spans)
+
+    def replace(self, finds: Finds, tokens: Tokens | None = None) -> dict[int, list[Edit]]:
+        """The second half. `tokens` are from `issue_together`, for the values that were found."""
+        texts, spans, shaped = finds
+        edits = self._hide(texts, spans, tokens)
+        if self.keeps and shaped:
+            self.caller.scope.refresh()
+        forged = {i: self._forged(texts[i], spans.get(i, [])) for i in shaped}
+        for index, found in self._hide(texts, forged).items():
+            edits[index] = sorted([*edits.get(index, ()), *found])
+        return edits
 
     def finder(self, kinds: frozenset[str], guess_names: bool = True) -> Scanner:
         """Return what finds `kinds` in free text. It issues no token."""
@@ -80,7 +108,7 @@ class Entrance(Passage):
 
     def net_edits(self, kinds: Collection[str], texts: Sequence[str]) -> dict[int, list[Edit]]:
         """Mask `kinds` by shape and dictionary alone. With none, only token-shaped text."""
-        return self._replace(texts, self.net_spans(kinds, texts))
+        return self.replace(self._finds(texts, self.net_spans(kinds, texts)))
 
     def net_spans(self, kinds: Collection[str], texts: Sequence[str]) -> dict[int, list[Span]]:
         """Find `kinds` by shape and dictionary alone, in each text that holds any."""
@@ -102,27 +130,19 @@ class Entrance(Passage):
         scanner = self.screens.scanner(kinds, guess_names)
         return scanner.with_detectors(*self._dictionaries) if "person" in kinds else scanner
 
-    def _replace(self, texts: Sequence[str], spans: dict[int, list[Span]]) -> dict[int, list[Edit]]:
+    def _finds(self, texts: Sequence[str], spans: dict[int, list[Span]]) -> Finds:
         shaped = self.screens.syntax.may_hold(texts)
         kept: dict[int, list[Mention]] = {}
-        if self.keeps != "none" and shaped:
+        if self.keeps and shaped:
             self.caller.scope.refresh()
             kept = {
                 i: list(filter(self._keeps, self.screens.syntax.find(texts[i]))) for i in shaped
             }
         spans = {i: outside(texts[i], found, kept.get(i, ())) for i, found in sorted(spans.items())}
-        edits = self._hide(texts, spans)
-        if self.keeps != "none" and shaped:
-            self.caller.scope.refresh()
-        forged = {i: self._forged(texts[i], spans.get(i, [])) for i in shaped}
-        for index, found in self._hide(texts, forged).items():
-            edits[index] = sorted([*edits.get(index, ()), *found])
-        return edits
+        return Finds(texts, spans, shaped)
 
     def _keeps(self, mention: Mention) -> bool:
-        if self.keeps == "issued":
-            return self.caller.scope.holds(mention.token)
-        return self.keeps == "all"
+        return self.keeps is not None and self.keeps(mention.token)
 
     def _forged(self, text: str, spans: list[Span]) -> list[Span]:
         """Look between the spans, since that is how the text will read once they are tokens."""

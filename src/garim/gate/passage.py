@@ -1,6 +1,5 @@
 """What the entrance and the exit have in common: finding, issuing, and one audit row."""
 
-import re
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -10,11 +9,11 @@ from garim.columns.cells import cell_texts
 from garim.detect.canonical import canonical_many
 from garim.detect.span import Span
 from garim.errors import DetectorError, InputRefused
-from garim.formats.json_values import leaves, with_texts
 from garim.gate.caller import Caller
 from garim.kinds import HASH
 from garim.policy.rights import Identity
 from garim.store.audit_rows import Event
+from garim.store.scope import Scope
 from garim.tokens.edits import Edit, edited
 from garim.tokens.hashes import HASH_PATTERN, REFERENCE_BYTES, write_hashes
 from garim.tokens.syntax import Mention
@@ -25,7 +24,9 @@ _VAULT_BATCH = 200_000
 _RECENT_SUBJECTS = 100_000
 _ROW_SUBJECTS = 1_000_000
 """Past this many, references go into an audit row of their own, so that memory is bounded."""
-_DIGIT = re.compile(r"\d")
+
+Tokens = dict[str, dict[str, str]]
+"""The token of each spelling, by kind."""
 
 
 class Passage(ABC):
@@ -63,57 +64,47 @@ class Passage(ABC):
         """Return the texts with their edits applied."""
         return applied(texts, self.edits(texts))
 
-    def json(self, value: object) -> Any:
-        """Return a value made of dicts and lists with every key, string and long number checked."""
-        found = leaves(value)
-        checked: list[str] = []
-        places: list[int] = []
-        words: dict[str, int] = {}
-        for text, key in found:
-            place = len(checked)
-            if key:
-                # A date or a bare number is known by its label, and here the label is the key.
-                checked.append(f"{key}: {text}" if _DIGIT.search(text) else text)
-            elif text.isidentifier() and text.isascii():
-                # Every record repeats the same keys.
-                if (first := words.setdefault(text, place)) == place:
-                    checked.append(text)
-                place = first
-            else:
-                checked.append(text)
-            places.append(place)
-        edits = self.edits(checked)
-        if not edits:
-            return value
-        texts = [
-            _unlabelled(text, checked[place], edits[place]) if place in edits else text
-            for (text, _), place in zip(found, places, strict=True)
-        ]
-        return with_texts(value, texts)
-
-    def issue(
-        self, values: Mapping[str, Iterable[str]], from_database: bool = False
-    ) -> dict[str, dict[str, str]]:
+    def issue(self, values: Mapping[str, Iterable[str]], from_database: bool = False) -> Tokens:
         """Return the token, or for `HASH` the hash, of each value by kind."""
-        vault = self.caller.gate.store.vault
         spellings = {kind: list(dict.fromkeys(found)) for kind, found in values.items()}
-        written: dict[str, list[str]] = {kind: [] for kind in spellings}
+        tokens: Tokens = {kind: {} for kind in spellings}
         for start in range(0, max(map(len, spellings.values()), default=0), _VAULT_BATCH):
             batch = {
                 k: part for k, s in spellings.items() if (part := s[start : start + _VAULT_BATCH])
             }
-            references = {k: vault.references(k, canonical_many(k, s)) for k, s in batch.items()}
-            numbers = self.caller.scope.issue(
-                {k: _first_spellings(references[k], s) for k, s in batch.items()}, from_database
+            references, firsts = self._referenced(batch)
+            numbers = self.caller.scope.issue(firsts, from_database)
+            self._spell(batch, references, numbers, tokens)
+        return tokens
+
+    @staticmethod
+    def issue_together(
+        asked: Sequence[tuple["Passage", Mapping[str, list[str]]]],
+    ) -> dict["Passage", Tokens]:
+        """`issue` a few typed values to each of several passages, in one transaction."""
+        references, firsts = zip(*(each._referenced(values) for each, values in asked), strict=True)
+        scopes = (passage.caller.scope for passage, _ in asked)
+        numbers = Scope.issue_together(list(zip(scopes, firsts, strict=True)))
+        tokens: dict[Passage, Tokens] = defaultdict(lambda: defaultdict(dict))
+        for at, (passage, values) in enumerate(asked):
+            passage._spell(values, references[at], numbers[at], tokens[passage])
+        return dict(tokens)
+
+    def values_at(
+        self, texts: Sequence[str], spans: Mapping[int, list[Span]]
+    ) -> dict[str, list[str]]:
+        """Return what the spans cover, by kind."""
+        values: dict[str, list[str]] = defaultdict(list)
+        for index, found in spans.items():
+            text = texts[index]
+            for start, end, kind in found:
+                values[kind].append(text[start:end])
+        if unknown := values.keys() - self.screens.policy.kinds.keys():
+            raise DetectorError(
+                f"a detector returned {len(unknown)} kind(s) that the policy does not have; "
+                "return a built-in kind, or one that is named under patterns:"
             )
-            for kind, found in references.items():
-                self.concerns(found)
-                written[kind] += (
-                    write_hashes(found)
-                    if kind == HASH
-                    else self.screens.syntax.write_many(kind, map(numbers[kind].__getitem__, found))
-                )
-        return {k: dict(zip(spellings[k], written[k], strict=True)) for k in spellings}
+        return values
 
     def tokenise(
         self, columns: Sequence[tuple[str, Sequence[Any]]], from_database: bool = False
@@ -143,21 +134,38 @@ class Passage(ABC):
             self.record(self.caller.event(self.path, action, None, detail, subjects, self.viewer))
             self._subjects.clear()
 
-    def _hide(self, texts: Sequence[str], spans: Mapping[int, list[Span]]) -> dict[int, list[Edit]]:
-        """Turn spans into edits that put tokens in their place."""
+    def _referenced(
+        self, spellings: Mapping[str, list[str]]
+    ) -> tuple[dict[str, list[bytes]], dict[str, dict[bytes, str]]]:
+        """Return each spelling's reference, and each reference's first spelling."""
+        vault = self.caller.gate.store.vault
+        references = {k: vault.references(k, canonical_many(k, s)) for k, s in spellings.items()}
+        return references, {k: _first_spellings(references[k], s) for k, s in spellings.items()}
+
+    def _spell(
+        self,
+        spellings: Mapping[str, list[str]],
+        references: Mapping[str, list[bytes]],
+        numbers: Mapping[str, Mapping[bytes, int]],
+        tokens: Tokens,
+    ) -> None:
+        for kind, found in references.items():
+            self.concerns(found)
+            written = (
+                write_hashes(found)
+                if kind == HASH
+                else self.screens.syntax.write_many(kind, map(numbers[kind].__getitem__, found))
+            )
+            tokens[kind].update(zip(spellings[kind], written, strict=True))
+
+    def _hide(
+        self, texts: Sequence[str], spans: Mapping[int, list[Span]], tokens: Tokens | None = None
+    ) -> dict[int, list[Edit]]:
+        """Turn spans into edits that put tokens in their place, issuing them unless given."""
         if not any(spans.values()):
             return {}
-        values: dict[str, list[str]] = defaultdict(list)
-        for index, found in spans.items():
-            text = texts[index]
-            for start, end, kind in found:
-                values[kind].append(text[start:end])
-        if unknown := values.keys() - self.screens.policy.kinds.keys():
-            raise DetectorError(
-                f"a detector returned {len(unknown)} kind(s) that the policy does not have; "
-                "return a built-in kind, or one that is named under patterns:"
-            )
-        tokens = self.issue(values)
+        values = self.values_at(texts, spans)
+        tokens = tokens or self.issue(values)
         self.masked.update({kind: len(found) for kind, found in values.items()})
         return {
             index: [Edit(s, e, tokens[kind][texts[index][s:e]]) for s, e, kind in found]
@@ -183,13 +191,6 @@ def applied(texts: Sequence[str], edits: Mapping[int, list[Edit]]) -> list[str]:
     for index, found in edits.items():
         result[index] = edited(texts[index], found)
     return result
-
-
-def _unlabelled(text: str, labelled: str, edits: list[Edit]) -> str:
-    """Apply to `text` the edits that were made for it with a label in front."""
-    if skip := len(labelled) - len(text):
-        edits = [Edit(max(e.start - skip, 0), e.end - skip, e.text) for e in edits if e.end > skip]
-    return edited(text, edits)
 
 
 def checked_text(text: object) -> str:

@@ -46,6 +46,8 @@ class Scope:
         self._last_row = 0
         self._numbers: dict[str, _Numbers] = defaultdict(_Numbers)
         self._recent: dict[str, tuple[tuple[int, int], dict[bytes, int]]] = {}
+        self._series: Mapping[str, Series] = {}
+        """Committed ones, for reading, which needs only what never changes in a series."""
         self.runs: list[Run] = []
         """All that was issued, oldest first. It only grows."""
 
@@ -67,9 +69,7 @@ class Scope:
                 numbers[kind], respelled = self._vault.number(
                     transaction, series[kind], rest, from_database
                 )
-                with self._lock:
-                    absent = self._numbers[kind].absent(numbers[kind].values())
-                runs += _runs(kind, sorted({*absent, *respelled}))
+                runs += self._new_runs(kind, numbers[kind].values(), respelled)
                 if from_database and len(recent) + len(rest) <= _RECENT_VALUES:
                     learned.append((recent, dict(numbers[kind])))
                 numbers[kind] |= known
@@ -78,6 +78,37 @@ class Scope:
         for recent, committed in learned:
             recent |= committed
         return numbers
+
+    @staticmethod
+    def issue_together(
+        asked: Sequence[tuple["Scope", Mapping[str, dict[bytes, str]]]],
+    ) -> list[dict[str, dict[bytes, int]]]:
+        """`issue` typed values to several scopes of one vault, in one transaction."""
+        shared = asked[0][0]._vault
+        scopes = {scope._owner: scope for scope, _ in asked}
+        wanted: dict[str, dict[str, dict[bytes, str]]] = {owner: {} for owner in sorted(scopes)}
+        for scope, values in asked:
+            for kind, spellings in values.items():
+                merged = wanted[scope._owner].setdefault(kind, {})
+                merged |= {r: value for r, value in spellings.items() if r not in merged}
+        series, numbers, results = {}, {}, []
+        with shared.database.write(durable=False) as transaction:
+            for owner, kinds in wanted.items():
+                series[owner] = scopes[owner]._locked_series(transaction, kinds)
+                for kind, each in series[owner].items():
+                    numbers[owner, kind], _ = shared.number(transaction, each, kinds[kind], False)
+            # All refresh before any records: a scope must not learn of rows that may be undone.
+            for scope, _ in asked:
+                scope._refresh(transaction)
+            for scope, values in asked:
+                own = {k: {r: numbers[scope._owner, k][r] for r in values[k]} for k in values}
+                runs = [run for k in own for run in scope._new_runs(k, own[k].values())]
+                scope._record(transaction, runs)
+                results.append((scope, runs, own))
+        for scope, runs, _ in results:
+            scope.adopt(runs)
+            scope._series = {**scope._series, **series[scope._owner]}
+        return [own for _, _, own in results]
 
     def issue_fresh(self, values: Sequence[str], needs: Sequence[frozenset[str]]) -> range:
         """Give each value a derived token of its own, even where values are equal.
@@ -131,8 +162,7 @@ class Scope:
             self._refresh(transaction)
             with self._lock:
                 held = {k: self._numbers[k].present(numbers) for k, numbers in wanted.items()}
-            series = self._vault.series(transaction, self._owner) if any(held.values()) else {}
-            found = {k: self._vault.read(transaction, series[k], n) for k, n in held.items() if n}
+            found = {kind: self._read(transaction, kind, n) for kind, n in held.items() if n}
         if stale := [id for of_kind in found.values() for id in of_kind.stale()]:
             with self._vault.database.write(durable=False) as transaction:
                 transaction.lock(f"vault {self._owner}")
@@ -153,15 +183,24 @@ class Scope:
         for run in runs:
             numbers[run.kind] += range(run.first, run.last + 1)
         with self._vault.database.read() as transaction:
-            series = self._vault.series(transaction, self._owner)
             return {
                 kind: [
                     value
                     for part in _parts(wanted)
-                    for value in self._vault.read(transaction, series[kind], part).values()
+                    for value in self._read(transaction, kind, part).values()
                 ]
                 for kind, wanted in numbers.items()
             }
+
+    def _read(self, transaction: Transaction, kind: str, numbers: Sequence[int]) -> Found:
+        if kind not in (series := self._series):
+            series = self._series = self._vault.series(transaction, self._owner)
+        return self._vault.read(transaction, series[kind], numbers)
+
+    def _new_runs(self, kind: str, numbers: Iterable[int], also: Iterable[int] = ()) -> list[Run]:
+        with self._lock:
+            absent = self._numbers[kind].absent(numbers)
+        return _runs(kind, sorted({*absent, *also}))
 
     def _recent_numbers(self, series: Series) -> dict[bytes, int]:
         """Return values that need no look-up: stored with a database's spelling, issued here,

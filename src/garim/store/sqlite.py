@@ -120,7 +120,9 @@ class _Transaction(Transaction):
         marks = f"(?{',?' * (width - 1)}),"
         while part := list(islice(cells, width * _INSERT_SIZE)):
             values = (marks * (len(part) // width))[:-1]
-            self._connection.execute(f"INSERT INTO {table} ({columns}) VALUES {values}", part)
+            # A failure undoes the whole transaction, so the statement needs no journal of its own.
+            sql = f"INSERT OR FAIL INTO {table} ({columns}) VALUES {values}"
+            self._connection.execute(sql, part)
 
     def lock(self, name: str) -> None:
         """SQLite has one writer as it is."""

@@ -79,7 +79,7 @@ class PassageEditor(Reader):
         return trusted or super().keeps_picture(preview)
 
     def positioned(self, texts: Sequence[str], fields: Fields) -> dict[str, dict[int, str]]:
-        if fields and (isinstance(self._passage, Exit) or self._passage.keeps != "none"):
+        if fields and (isinstance(self._passage, Exit) or self._passage.keeps):
             # A cell that holds a token is no raw value: it is restored or kept as text is.
             named = [at for at in fields if texts[at][:1] != "[" or texts[at][-1:] != "]"]
             syntax = self._screens.syntax

@@ -11,8 +11,8 @@ from garim.gate.files import rewrite_file
 from garim.gate.models.history import replayed
 from garim.gate.models.junctions import rejoined
 from garim.gate.models.memory import Memory
-from garim.gate.models.steps import Shared, Steps
-from garim.gate.models.texts import are_plain, checked
+from garim.gate.models.steps import Steps
+from garim.gate.models.texts import entered
 from garim.policy.models import Route
 from garim.tokens.syntax import Token
 
@@ -66,11 +66,7 @@ class RequestEntrance:
         entrance = Entrance(self._caller, PATH, typed=True, exempt=self._route.model.exempt)
         unread = [place for place in places if place.use != "file" and place not in genuine]
         self._rejoin(unread, entrance)
-        if are_plain(unread, texts := [self._texts[place] for place in unread]):
-            scanner = entrance.screens.scanner(entrance.kinds, guess_names=True)
-            entrance.ahead = yield Shared(scanner.read_ahead, texts)
-        self._mask_texts(unread, entrance)
-        yield None
+        yield from self._mask_texts(unread, entrance)
         for place, text in self._texts.items():
             place.put(text)
         for key, turn in new.items():
@@ -99,12 +95,12 @@ class RequestEntrance:
         self._texts[place] = place.packed(name, data)
         self._tokens[place] = list(filter(None, map(self._syntax.read, entrance.given)))
 
-    def _mask_texts(self, places: Sequence[Place], entrance: Entrance) -> None:
-        for signed in (False, True):
+    def _mask_texts(self, places: Sequence[Place], entrance: Entrance) -> Steps[None]:
+        for signed, keeps in ((False, entrance.keeps), (True, lambda _: True)):
             if batch := [place for place in places if (place.use == "signed") == signed]:
-                entrance.keeps = "all" if signed else "issued"
+                entrance.keeps = keeps
                 texts = [self._texts[place] for place in batch]
-                masked = checked(entrance, batch, texts)
+                masked = yield from entered(entrance, batch, texts)
                 for place, before, after in zip(batch, texts, masked, strict=True):
                     if after != before:
                         self._texts[place] = after
