@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from ruamel.yaml import YAML
+import yaml
 from typer.testing import CliRunner
 
 from garim.check import check_paths
@@ -100,6 +100,30 @@ SAMPLES = {
         gate.guard(ChatOpenAI()).invoke(raw)
         gate.guard_input(create_agent("openai:m", middleware=[gate])).invoke({"messages": raw})
         gate.guard_input(create_agent("openai:m", [look_up])).invoke({"messages": raw}) #!
+    """,
+    "other ways to a model": """
+        from agents import Agent, Runner
+        from langchain_community.vectorstores import FAISS
+        from langchain_openai import OpenAIEmbeddings
+        Runner.run_sync(Agent(name="a"), raw) #!
+        Runner.run_sync(Agent(name="a"), prompt.text)
+        client.post("/chat/completions", body={"messages": raw}, cast_to=dict) #!
+        client.beta.assistants.create(model="m", instructions=raw) #!
+        client.beta.threads.create_and_run(assistant_id="a", thread={"messages": raw}) #!
+        FAISS.from_texts([raw], OpenAIEmbeddings()) #!
+        store = FAISS.from_texts([prompt.text], OpenAIEmbeddings())
+        store.similarity_search(raw) #!
+    """,
+    "a function that adds to the list it is given": """
+        def add(turns, text):
+            turns.append({"role": "user", "content": text})
+        def add_masked(turns, text: garim.Masked):
+            turns.append({"role": "user", "content": text.text})
+        safe, unsafe = prompt.to_openai(), prompt.to_openai()
+        add_masked(safe, session.mask(raw))
+        add(text=raw, turns=unsafe)
+        send(messages=safe)
+        send(messages=unsafe) #!
     """,
     "plain http": """
         import requests
@@ -317,7 +341,7 @@ def test_checking_nothing_is_not_a_pass(tmp_path):
 
 
 def test_the_hook_s_command_passes_on_this_project():
-    [hook] = YAML().load(ROOT / ".pre-commit-hooks.yaml")
+    [hook] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     folders = [str(folder) for folder in (ROOT / "src", ROOT / "examples") if folder.is_dir()]
     result = CliRunner().invoke(app, [*shlex.split(hook["entry"])[1:], *folders])
     assert (result.exit_code, result.output) == (0, "")

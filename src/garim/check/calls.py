@@ -82,6 +82,8 @@ class Call:
         if libraries.GUARDED_MODEL.fullmatch(path):
             return one(Ref(LANGCHAIN_RUNNABLE, guarded=True))
         if libraries.LANGCHAIN_PACKAGE.match(path) and (runnable := self._runnable(path)):
+            if libraries.VECTOR_STORE.fullmatch(path):
+                self._note(LANGCHAIN.name, self.arguments[:1] or [self.data], NOTHING)
             return one(runnable)
         if library_of(path + "()"):
             callee = self._addressed(callee)._replace(carried=callee.carried | self._ahead())
@@ -135,14 +137,14 @@ class Call:
     def _handed_on(self, path: str) -> Value | None:
         """Follow a sending method that is given to `partial`, `to_thread` or a retry wrapper."""
         for index, argument in enumerate(self.arguments):
-            rest = replace(self, arguments=self.arguments[index + 1 :])
             methods = [
                 atom
                 for atom in argument
-                if isinstance(atom, Ref) and not atom.path.endswith("()") and rest._sends(atom)
+                if isinstance(atom, Ref) and not atom.path.endswith("()") and self._sends(atom)
             ]
             if not methods:
                 continue
+            rest = replace(self, arguments=self.arguments[index + 1 :])
             if path == "functools.partial" or not (rest.arguments or rest._prompts()):
                 ahead = union([*rest.arguments, *rest._prompts()])
                 return frozenset(m._replace(carried=m.carried | ahead) for m in methods)

@@ -183,13 +183,16 @@ def _call(block: "Block", node: ast.Call) -> Value:
         return _named(block, node, union([found, *arguments[2:]]))
     module = block.module
     call = Call(module.source, node, arguments, named, block.box(node), module.sendings)
-    adds = isinstance(node.func, ast.Attribute) and node.func.attr in _ADDING
+    adds = False
+    if isinstance(node.func, ast.Attribute) and (adds := node.func.attr in _ADDING):
+        block.add_to(node.func.value, call.data)
     results = []
     for atom in callee:
         if isinstance(atom, Ref):
             results.append(call.of(atom))
         elif isinstance(atom, Function):
             results.append(block.result_of(atom))
+            _pass_to(atom, call)
         elif isinstance(atom, Class):
             results.append(one(atom))
         else:  # A method of text or of a collection gives what went into it.
@@ -197,3 +200,14 @@ def _call(block: "Block", node: ast.Call) -> Value:
                 atom.put(call.data)
             results.append(call.boxed(one(atom) | call.data))
     return union(results) or UNKNOWN
+
+
+def _pass_to(function: Function, call: Call) -> None:
+    """Put into the caller's collections what the function adds to its parameters."""
+    names = [each.arg for each in (*function.node.args.posonlyargs, *function.node.args.args)]
+    ordered = (name for name in names if name not in ("self", "cls"))
+    passed = dict(zip(ordered, call.arguments, strict=False))
+    for name, added in function.adds.items():
+        for box in passed.get(name) or call.named.get(name, NOTHING):
+            if isinstance(box, Box):
+                box.put(added)

@@ -1,6 +1,7 @@
 """What the check knows of each library, as patterns over paths such as `openai.OpenAI().chat`."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -34,7 +35,8 @@ LANGCHAIN = _library(
     r"|\w*LLM|\w*Embeddings|(?:Azure)?OpenAI|Anthropic|Bedrock|Ollama|VertexAI|GoogleGenerativeAI"
     r"|BaseLanguageModel|init_chat_model|init_embeddings|runnable)\(\)",
     r"a?(?:invoke|stream|stream_events|stream_log|batch|batch_as_completed|generate"
-    r"|generate_prompt|predict|predict_messages|run|transform|embed_query|embed_documents)",
+    r"|generate_prompt|predict|predict_messages|run|transform|embed_query|embed_documents"
+    r"|add_texts|add_documents|similarity_search\w*)",
 )
 LIBRARIES = (
     LANGCHAIN,
@@ -49,9 +51,11 @@ LIBRARIES = (
         r"openai\.",
         rf"(?:completions|responses|embeddings|moderations|speech|messages|runs|items"
         rf"|conversations|input_tokens|ChatCompletion|Completion|Embedding)\.(?:{_SEND}|count"
-        r"|compact|create_and_poll)|images\.(?:generate|edit)",
+        r"|compact|create_and_poll)|images\.(?:generate|edit)|assistants\.create"
+        r"|threads\.create(?:_and_run\w*)?|(?<=OpenAI\(\)\.)post",
         rf"(?:completions|responses|embeddings)\.{_SEND}",
     ),
+    _library("OpenAI", r"agents\.Runner\b", r"run(?:_sync|_streamed)?", at=1),
     _library(
         "Gemini",
         r"google\.(?:genai|generativeai)\.|vertexai\.",
@@ -78,7 +82,7 @@ PROMPT_WORDS = frozenset(
     """
     messages input inputs prompt prompts system instructions additional_instructions contents
     content message text texts body inputText requests items history system_instruction
-    system_prompt suffix prediction extra_body promptVariables
+    system_prompt thread suffix prediction extra_body promptVariables
     """.split()  # noqa: SIM905
 )
 """Keyword arguments that hold a prompt."""
@@ -103,6 +107,7 @@ HOST = re.compile(
     r"|generativelanguage\.googleapis\.com|bedrock-runtime\.)"
 )
 HTTP_SEND = re.compile(r"\.(?:post|request|stream|Request)$")
+VECTOR_STORE = re.compile(LANGCHAIN_PACKAGE.pattern + r"[\w.]+\.a?from_(?:texts|documents)")
 AGENT = re.compile(LANGCHAIN_PACKAGE.pattern + r"(?:\w+\.)*create_\w*agent")
 MIDDLEWARE = re.compile(r"garim\.GarimMiddleware\(\)")
 GUARDED_MODEL = re.compile(r"garim\.GarimMiddleware\(\)\.guard")
@@ -132,5 +137,6 @@ def public(path: str) -> str:
     return _INNER_MODULE.sub("garim.", path)
 
 
+@lru_cache(maxsize=4096)
 def library_of(path: str) -> Library | None:
     return next((library for library in LIBRARIES if library.root.match(path)), None)

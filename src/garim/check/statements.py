@@ -33,6 +33,8 @@ class Block:
         self.module = module
         self.names: Names = {}
         self.returns = NOTHING
+        self.adds: Names = {}
+        """What is put into the collection under each name."""
         self._outer = outer
         self._owner = owner
         """The class whose body this is."""
@@ -59,6 +61,13 @@ class Block:
         self.box(node).put(value)
         return one(self.box(node))
 
+    def add_to(self, collection: ast.expr, value: Value) -> None:
+        """Note an addition for the caller, whose collection it may be."""
+        while isinstance(collection, ast.Subscript):
+            collection = collection.value
+        if isinstance(collection, ast.Name):
+            self.adds[collection.id] = self.adds.get(collection.id, NOTHING) | value
+
     def forged(self, node: ast.expr | ast.stmt, fault: str | None) -> None:
         if fault and not self.module.source.is_the_gate:
             self.module.source.report(node, fault)
@@ -79,6 +88,7 @@ class Block:
             function.returns = UNKNOWN  # For a call from within itself.
             node, home = function.node, function.outer
             block = Block(home.module, home._outer if home._owner else home)
+            block.adds = function.adds
             block._take_parameters(node, home)
             if isinstance(node, ast.Lambda):
                 function.returns = evaluate(block, node.body)
@@ -101,6 +111,7 @@ class Block:
             case ast.Starred(inner):
                 self.assign(inner, value)
             case ast.Subscript(inner, key) if not is_setting(key):
+                self.add_to(inner, value)
                 for box in evaluate(self, inner):
                     if isinstance(box, Box):
                         box.put(value)
@@ -153,6 +164,7 @@ class Block:
                 self.assign(target, _as_annotated(self, annotation, value))
             case ast.AugAssign(target, _, expression):
                 before, added = evaluate(self, target), evaluate(self, expression)
+                self.add_to(target, added)
                 for box in before:
                     if isinstance(box, Box):
                         box.put(added)

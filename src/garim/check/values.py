@@ -63,6 +63,8 @@ class Function:
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
     outer: "Block"
     returns: "Value | None" = None
+    adds: dict[str, "Value"] = field(default_factory=dict)
+    """What it puts into the collection that it is passed, by the parameter's name."""
 
 
 @dataclass(eq=False)
