@@ -21,7 +21,7 @@ import orjson
 from benchmarks import proxy_servers
 from benchmarks.accuracy import read_set
 from benchmarks.harness import race, verdict
-from benchmarks.proxy_servers import Server
+from benchmarks.servers import Server
 
 CLIENTS = 32
 SYSTEM = {"role": "system", "content": "당신은 보험사 상담원입니다. 짧고 정중하게 답하세요."}

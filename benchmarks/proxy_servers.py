@@ -3,17 +3,16 @@
 import asyncio
 import os
 import re
-import socket
 import subprocess
 import sys
-import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import orjson
 from aiohttp import web
+
+from benchmarks.servers import Server, listening
 
 PIECE = 3
 """Characters in each streamed chunk, which is about one of a model's tokens in Korean."""
@@ -23,18 +22,6 @@ _ANSWER = (
     "영업일 기준 이틀 안에 {phone} 번호로 연락드릴 예정입니다. 더 필요한 것이 있으면 말씀해 주세요."
 )
 _NAME, _PHONE = re.compile(r"\[이름-\d+\]"), re.compile(r"\[전화번호-\d+\]")
-
-
-@dataclass
-class Server:
-    url: str
-    key: str
-    pid: int
-
-    def cpu_seconds(self) -> float:
-        """User and system time of all its threads. Linux only."""
-        stat = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK")
 
 
 class Provider:
@@ -92,7 +79,7 @@ def garim(folder: Path, upstream: str) -> Iterator[Server]:
     )
     command = [sys.executable, "-m", "garim"]
     key = subprocess.check_output([*command, "user", "key", "mina"], cwd=folder, text=True)
-    with _listening([*command, "serve"], folder, {}, key.strip()) as server:
+    with listening([*command, "serve"], folder, {}, key.strip()) as server:
         yield server
 
 
@@ -100,7 +87,7 @@ def garim(folder: Path, upstream: str) -> Iterator[Server]:
 def korean_pii_gateway(folder: Path, upstream: str, peers: Path) -> Iterator[Server]:
     command = [str(peers / "bin/uvicorn"), "--factory", "korean_pii_gateway.app:create_app"]
     settings = {"KPG_UPSTREAM_BASE_URL": upstream, "KPG_AUDIT_LOG": str(folder / "audit.jsonl")}
-    with _listening([*command, "--no-access-log"], folder, settings, "none") as server:
+    with listening([*command, "--no-access-log"], folder, settings, "none") as server:
         yield server
 
 
@@ -118,34 +105,5 @@ def litellm(folder: Path, upstream: str, peers: Path) -> Iterator[Server]:
         "LITELLM_LOG": "ERROR",
         "LITELLM_MASTER_KEY": key,
     }
-    with _listening([*command, "--telemetry", "False"], folder, settings, key) as server:
+    with listening([*command, "--telemetry", "False"], folder, settings, key) as server:
         yield server
-
-
-@contextmanager
-def _listening(
-    command: list[str], folder: Path, settings: dict[str, str], key: str
-) -> Iterator[Server]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    log = folder / f"{port}.log"
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            [*command, "--port", str(port)],
-            cwd=folder,
-            env=os.environ | settings,
-            stdout=output,
-            stderr=output,
-        )
-    try:
-        while process.poll() is None:
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.2)
-        else:
-            raise SystemExit(f"{command[0]} did not start:\n{log.read_text()[-2000:]}")
-        yield Server(f"http://127.0.0.1:{port}", key, process.pid)
-    finally:
-        process.terminate()
-        process.wait()

@@ -75,7 +75,8 @@ class Model(Section):
     def url(self, path: str) -> str:
         """Return the address of `path`, reading `base_url` as the API's own SDK does."""
         address = _address(self.api, self.base_url)
-        return f"{address.base}/{path}{address.query}"
+        query = address.query.replace("?", "&", 1) if "?" in path else address.query
+        return f"{address.base}/{path}{query}"
 
     @property
     def server(self) -> tuple[str | None, int]:

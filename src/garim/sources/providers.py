@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Mapping, Sequence
 from functools import lru_cache
 from types import TracebackType
 from typing import Self
@@ -62,14 +62,13 @@ class Upstream:
         """Whether all that the provider will send has been read."""
         return self._response.content.at_eof()
 
-    async def gather(self, seconds: float) -> None:
+    async def gather(self, until: Awaitable[None]) -> None:
         """Leave what arrives in the socket for a while, so that it is read in one go."""
         transport = self._response.connection and self._response.connection.transport
-        if seconds and transport and not transport.is_closing() and transport.is_reading():
+        if transport and not transport.is_closing() and transport.is_reading():
             transport.pause_reading()
             try:
-                # Streams that wake on the same beat share their audit rows' sync.
-                await asyncio.sleep(seconds - asyncio.get_running_loop().time() % seconds)
+                await until
             finally:
                 if not transport.is_closing():
                     transport.resume_reading()

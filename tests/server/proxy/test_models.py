@@ -1,3 +1,5 @@
+import json
+
 import openai
 import pytest
 
@@ -103,3 +105,38 @@ def test_what_an_exempt_model_stored_cannot_be_continued_by_another(start, provi
     first = client.responses.create(model="inhouse", input=ASKED, store=True)
     with pytest.raises(openai.BadRequestError, match="same model"):
         client.responses.create(model="main", input="?", previous_response_id=first.id)
+
+
+def test_a_background_stream_resumes_after_any_event(proxy, provider):
+    def events(*more):
+        at = {"item_id": "msg_1", "output_index": 0, "content_index": 0}
+        response = {"id": "resp_b", "background": True, "output": []}
+        pieces = ["번호는 [전화", "번호-", "1]입니다. ", "끝"]
+        return [
+            {"type": "response.created", "response": response},
+            *more,
+            *({"type": "response.output_text.delta", **at, "delta": piece} for piece in pieces),
+            {"type": "response.completed", "response": response},
+        ]
+
+    def text(stream):
+        return "".join(event.delta for event in stream if event.type.endswith("delta"))
+
+    responses = proxy.openai().responses
+    provider.raw(events({"type": "keepalive"}))
+    first = list(responses.create(model="main", input=PHONE, background=True, stream=True))
+    at_once = b"".join(b"data: %b\n\n" % json.dumps(event).encode() for event in events())
+    for count, last in enumerate(first, 1):
+        provider.raw([at_once])
+        rest = responses.retrieve("resp_b", stream=True, starting_after=last.sequence_number)
+        assert text(first[:count]) + text(rest) == f"번호는 {PHONE}입니다. 끝"
+    assert provider.last.path == "/v1/responses/resp_b?stream=true"
+
+
+def test_a_stored_answer_in_json_is_still_json_when_fetched(start, provider):
+    responses = start(r"patterns: {login: {regex: 'HQ\\\d+', label: 사번}}").openai().responses
+    id = responses.create(model="main", input="HQ\\1234", store=True).id
+    part = {"type": "output_text", "text": '{"who": "[사번-1]"}'}
+    stored = {"id": id, "text": {"format": {"type": "json_object"}}}
+    provider.raw({**stored, "output": [{"type": "message", "content": [part]}]})
+    assert json.loads(responses.retrieve(id).output_text) == {"who": "HQ\\1234"}

@@ -316,3 +316,15 @@ def test_replicas_on_postgresql_share_history(start, provider, postgresql_url):
 def test_a_value_cut_across_text_parts_is_masked(proxy, provider, chat, parts, expected):
     chat.ask(proxy, [user([{"type": "text", "text": text} for text in parts])])
     assert [part["text"] for part in turns_of(provider.last)[-1]["content"]] == expected
+
+
+def test_the_names_in_a_schema_are_not_taken_for_values(proxy, provider):
+    schema = {
+        "properties": {"password": {"type": "string"}, "email": {"type": "string"}},
+        "dependentRequired": {"password": ["email"], "address": ["zip"], "이름": ["전화번호"]},
+    }
+    examples = {"examples": [{"name": "남궁하늘"}]}
+    tool = {"type": "function", "function": {"name": "f", "parameters": schema | examples}}
+    proxy.openai().chat.completions.create(model="main", messages=[user("hi")], tools=[tool])
+    sent = provider.last.json["tools"][0]["function"]["parameters"]
+    assert sent == {**schema, "examples": [{"name": "[이름-1]"}]}

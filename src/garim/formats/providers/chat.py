@@ -9,6 +9,7 @@ from garim.formats.providers.shapes import (
     Fields,
     Found,
     Shape,
+    annotations,
     anything,
     arguments,
     code,
@@ -48,7 +49,6 @@ _SPOKEN: dict[str, Shape] = {
     "reasoning_details": Fields("data signature format", text=signed, summary=text),
     "tool_calls": _CALL,
     "function_call": _FUNCTION,
-    "annotations": anything,
 }
 _TOOL = Fields("name", description=text)
 
@@ -56,7 +56,12 @@ REQUEST = Fields(
     "model stream stream_options seed max_tokens max_completion_tokens reasoning_effort verbosity "
     "service_tier prompt_cache_retention prompt_cache_options logit_bias tool_choice function_call",
     messages=Fields(
-        "tool_call_id", content=_PART, name=labelled, audio=unchecked("audio", code), **_SPOKEN
+        "tool_call_id",
+        content=_PART,
+        annotations=anything,
+        name=labelled,
+        audio=unchecked("audio", code),
+        **_SPOKEN,
     ),
     tools=typed(
         {"function custom": Fields(function=_TOOL, custom=_TOOL)},
@@ -83,6 +88,7 @@ def logprobs(holder: Any, key: Any, found: Found) -> None:
 
 _SAID = Fields(
     content=anything,
+    annotations=annotations("content"),
     audio=Fields("expires_at", data=unchecked("audio"), transcript=text),
     **_SPOKEN,
 )
@@ -213,6 +219,8 @@ class ChatStream(EventStream):
             for number, call in enumerate(held.get("tool_calls", ())):
                 call["index"] = number
             self._whole(_chunk(index, held), REPLY)
+            if cited := held.get("annotations"):
+                self._annotated((index, "content"), cited)
 
     def _completed(self, events: list[Json]) -> list[Json]:
         return [self._envelope | event if "choices" in event else event for event in events]

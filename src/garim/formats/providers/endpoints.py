@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from garim.errors import InputRefused
 from garim.formats.json_values import Json
 from garim.formats.providers import chat, messages, responses
+from garim.formats.providers.events import MISSHAPEN
 from garim.formats.providers.places import Place
 from garim.formats.providers.shapes import Fields, Found, Shape
 from garim.formats.providers.streams import EventStream
@@ -103,7 +104,7 @@ def turns(endpoint: Endpoint, request: Json, found: Found) -> tuple[list[Turn], 
         return divided
     except RecursionError:
         problem = "is nested too deeply"
-    except (AttributeError, LookupError, TypeError):
+    except MISSHAPEN:
         problem = "has a field of the wrong type"
     raise InputRefused(f"the request {problem}")
 

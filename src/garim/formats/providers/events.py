@@ -10,6 +10,9 @@ from garim.formats.json_values import Json
 DONE: Json = {"type": "[DONE]"}
 """Stands for the line that ends a Chat Completions stream. Compare by identity."""
 
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
+"""What reading JSON of an unexpected shape raises."""
+
 MAX_EVENT_BYTES = 64 * 2**20
 _OLD_LINE_END = re.compile(rb"\r\n?")
 

@@ -26,6 +26,23 @@ def _blocks(holder: Any, key: Any, found: Found) -> None:
     _BLOCK(holder, key, found)
 
 
+def _document(holder: Any, key: Any, found: Found) -> None:
+    found.documents.add(holder[key])
+    _SOURCE(holder, key, found)
+
+
+def _resent_citations(holder: Any, key: Any, found: Found) -> None:
+    found.documents.resent += [each for each in holder[key] or () if isinstance(each, dict)]
+    anything(holder, key, found)
+
+
+def _citations(holder: Any, key: Any, found: Found) -> None:
+    for each in holder[key] if isinstance(holder[key], list) else [holder[key]]:
+        if isinstance(each, dict):
+            found.documents.to_app(each)
+    anything(holder, key, found)
+
+
 _HOSTED = unchecked("hosted_tools", anything)
 _SOURCE = typed(
     {
@@ -36,7 +53,6 @@ _SOURCE = typed(
     }
 )
 _SPOKEN = {
-    "text": Fields(text=text, citations=anything),
     "thinking": Fields("signature", thinking=signed),
     "redacted_thinking": Fields("data"),
     "tool_use": Fields("name toolset_name", input=arguments()),
@@ -44,8 +60,9 @@ _SPOKEN = {
 _BLOCK = typed(
     {
         **_SPOKEN,
+        "text": Fields(text=text, citations=_resent_citations),
         "image": unchecked("images", Fields(source=kept)),
-        "document": Fields(source=_SOURCE, title=text, context=text),
+        "document": Fields(source=_document, title=text, context=text),
         "search_result": Fields(content=_blocks, title=text, source=text),
         "tool_result": Fields("tool_use_id toolset_name", content=_blocks),
         "tool_reference": Fields("tool_name"),
@@ -71,11 +88,14 @@ REQUEST = Fields(
     mcp_servers=unchecked("hosted_tools", Fields("name", authorization_token=kept)),
 )
 
-_SAID = typed(_SPOKEN, other=anything)
+_SAID = typed({**_SPOKEN, "text": Fields(text=text, citations=_citations)}, other=anything)
 _STOP = "model stop_reason usage container context_management input_tokens"
 REPLY = Fields(_STOP, content=_SAID, stop_sequence=text)
 _EVENT = Fields(
-    _STOP, message=REPLY, content_block=_SAID, delta=Fields(_STOP, anything, signature=code)
+    _STOP,
+    message=REPLY,
+    content_block=_SAID,
+    delta=Fields(_STOP, anything, signature=code, citation=_citations),
 )
 _STREAMED: dict[str, Use] = {"text": "text", "thinking": "signed"}
 

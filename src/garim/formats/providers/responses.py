@@ -1,6 +1,7 @@
 """OpenAI's Responses and Conversations."""
 
-from itertools import count
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 from garim.formats.json_values import Json
@@ -9,6 +10,7 @@ from garim.formats.providers.events import DONE
 from garim.formats.providers.shapes import (
     Fields,
     Found,
+    annotations,
     anything,
     arguments,
     code,
@@ -21,7 +23,7 @@ from garim.formats.providers.shapes import (
     typed,
     unchecked,
 )
-from garim.formats.providers.streams import Carrier, EventStream
+from garim.formats.providers.streams import Carrier, Channel, EventStream
 
 _HOSTED = unchecked("hosted_tools", anything)
 _IMAGE = unchecked("images", Fields("file_id", image_url=kept))
@@ -138,7 +140,11 @@ REQUEST = Fields(
 CONVERSATION_REQUEST = Fields(items=_items)
 
 _SAID = typed(
-    {_TEXT_TYPES: Fields(text=text, refusal=text, annotations=anything, logprobs=logprobs)},
+    {
+        _TEXT_TYPES: Fields(
+            text=text, refusal=text, annotations=annotations("text"), logprobs=logprobs
+        )
+    },
     other=anything,
 )
 _OUTPUT = typed(
@@ -198,11 +204,16 @@ def ids(response: Json) -> list[object]:
 
 
 class ResponsesStream(EventStream):
-    """Arguments leave in one delta, when their item is done. Events are numbered anew."""
+    """Arguments leave in one delta, when their item is done. Citations follow their text.
+
+    Events are numbered anew. A background response's come out the same however they arrive, so a
+    client can resume it: the provider's stream is read again from its start.
+    """
 
     def __init__(self, found: Found) -> None:
         super().__init__(found)
-        self._numbers = count()
+        self._number = -1
+        self._citations: dict[Channel, list[Json]] = defaultdict(list)
         self._repeats: list[tuple[Json, str, Json, str]] = []
 
     def _read(self, event: Json) -> None:
@@ -211,7 +222,9 @@ class ResponsesStream(EventStream):
         name, _, step = event["type"].rpartition(".")
         if name in _HELD:
             return
-        if name == "response.audio":
+        if name == "response.output_text.annotation":
+            self._citations["response.output_text", *map(event.get, _WHERE)].append(event)
+        elif name == "response.audio":
             self._whole(event, Fields("sequence_number", delta=unchecked("audio")))
         elif step == "delta" and type(event.get("delta")) is str:
             channel = (name, *map(event.get, _WHERE))
@@ -225,9 +238,12 @@ class ResponsesStream(EventStream):
 
     def _other(self, event: Json, name: str, step: str) -> None:
         item = event.get("item") or {}
+        if (event.get("response") or {}).get("background"):
+            self._joins = False
         if event["type"] in _LAST:
             if step == "failed":
                 self._open.clear()
+                self._citations.clear()
                 event["response"]["output"] = []
             self._close()
             self.ended = True
@@ -245,15 +261,25 @@ class ResponsesStream(EventStream):
             self._repeats += [(delta, "delta", item, key), (done, key, item, key)]
         self._whole(event, _EVENT)
 
+    def _close(self, ended: Callable[[Channel], bool] = lambda _: True) -> None:
+        super()._close(ended)
+        for channel in list(filter(ended, self._citations)):
+            events = self._citations.pop(channel)
+            for event in events:
+                self._whole(event, _EVENT)
+            self._annotated(channel, [event["annotation"] for event in events])
+
     def _completed(self, events: list[Json]) -> list[Json]:
         for event, field, item, key in self._repeats:
             event[field] = item.get(key) or ""
         self._repeats.clear()
         for event in events:
-            event["sequence_number"] = next(self._numbers)
-        return events
+            self._number += event.get("type") != "keepalive"  # A stream read again has none.
+            event["sequence_number"] = self._number
+        return [event for event in events if event["sequence_number"] > self.after]
 
     def error(self, body: Json) -> bytes:
+        self.after = -1
         # The SDK raises on `error`; its event type has the same fields at the top.
         return super().error(body["error"] | {"type": "error", "error": body["error"]})
 

@@ -9,14 +9,18 @@ from itertools import pairwise
 from typing import Any
 
 from garim.errors import InputRefused
+from garim.formats.providers.citations import Annotated, Documents
 from garim.formats.providers.places import InlineFile, Member, Place, Use, Value
 
 
 class Found(list[Place]):
     """The places met so far. `allowed` holds the words under a model's `allow:`."""
 
-    def __init__(self, allowed: Collection[str], model: str) -> None:
+    def __init__(
+        self, allowed: Collection[str], model: str, documents: Documents | None = None
+    ) -> None:
         super().__init__()
+        self.documents = documents or Documents()
         self.allowed = allowed
         self.model = model
         self.used: set[str] = set()
@@ -99,6 +103,17 @@ text = _string("text")
 signed = _string("signed")
 labelled = _string("text", labelled=True)
 """Text that its field's name may give away, such as a participant's `name`."""
+
+
+def annotations(beside: str) -> Shape:
+    """A reply's citations, which count the characters of the field `beside` them."""
+
+    def shape(holder: Any, key: Any, found: Found) -> None:
+        anything(holder, key, found)
+        if holder[key] and type(holder.get(beside)) is str:
+            found.append(Annotated(holder[beside], holder[key]))
+
+    return shape
 
 
 def inline_file(holder: Any, key: Any, found: Found) -> None:

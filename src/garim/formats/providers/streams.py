@@ -1,11 +1,13 @@
 """What the three streamed APIs have in common: events in, places to fill, then events out."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 from garim.formats.json_values import Json
-from garim.formats.providers.events import DONE, ProviderError, written
+from garim.formats.providers.citations import Annotated
+from garim.formats.providers.events import DONE, MISSHAPEN, ProviderError, written
 from garim.formats.providers.places import Piece, Use
 from garim.formats.providers.shapes import Found, Shape, anything
 
@@ -24,9 +26,14 @@ class EventStream(ABC):
     def __init__(self, found: Found) -> None:
         self.ended = False
         """Whether the provider has said that nothing is missing, or has said why."""
+        self.after = -1
+        """The number of the last event that a client who resumes has had."""
         self._found = found
         self._events: list[tuple[Json, Piece | None]] = []
         self._open: dict[Channel, tuple[Use, Carrier]] = {}
+        self._said: dict[Channel, list[str]] = defaultdict(list)
+        self._joins = True
+        """Whether pieces that arrived together leave as one."""
 
     def take(self, events: list[Json]) -> Found:
         self._found.clear()
@@ -34,7 +41,7 @@ class EventStream(ABC):
             for event in events:
                 self._read(event)
             return self._found
-        except (AttributeError, LookupError, TypeError, RecursionError):
+        except MISSHAPEN:
             pass
         raise ProviderError("the model's provider sent an event of an unknown shape")
 
@@ -68,16 +75,21 @@ class EventStream(ABC):
         self._events.append((event, None))
 
     def _piece(self, channel: Channel, text: str, last: bool = False) -> None:
-        """Add to an open channel. Pieces that arrived together leave as one."""
-        previous = self._events[-1][1] if self._events else None
+        """Add to an open channel."""
+        self._said[channel].append(text)
+        previous = self._events[-1][1] if self._events and self._joins else None
         if previous is None or previous.channel != channel or previous.last:
             use, carrier = self._open[channel]
-            event, holder, key = carrier("" + text)
+            event, holder, key = carrier(text)
             self._found.append(piece := Piece(holder, key, use, channel, last))
             self._events.append((event, piece))
         else:
             previous.text += text
             previous.last = last
+
+    def _annotated(self, channel: Channel, annotations: list[Json]) -> None:
+        """Have the offsets follow the text of a channel, which must be closed."""
+        self._found.append(Annotated("".join(self._said[channel]), annotations))
 
     def _close(self, ended: Callable[[Channel], bool] = lambda _: True) -> None:
         for channel in list(filter(ended, self._open)):

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import orjson
 
 from garim.formats.json_values import Json
-from garim.formats.providers.events import DONE, ProviderError, json_object
+from garim.formats.providers.events import DONE, MISSHAPEN, ProviderError, json_object
 
 DEFAULT_MAX_TOKENS = 8192
 """Messages requires a limit."""
@@ -63,7 +63,7 @@ class _Turn:
             raise ProviderError("the model's provider reported an error during its reply")
         try:
             return "" if event is DONE else self._read(event)
-        except (AttributeError, KeyError, TypeError):
+        except MISSHAPEN:
             pass
         raise ProviderError("the model's provider sent an event of an unknown shape")
 

@@ -10,6 +10,7 @@ import orjson
 from garim.errors import AccessDenied, GarimError, InputRefused, StoreError
 from garim.formats.json_values import Json
 from garim.formats.providers import responses
+from garim.formats.providers.citations import Documents
 from garim.formats.providers.endpoints import (
     CONVERSATIONS,
     RESPONSES,
@@ -20,7 +21,7 @@ from garim.formats.providers.endpoints import (
     turns,
     wants_json,
 )
-from garim.formats.providers.events import ProviderError, json_object
+from garim.formats.providers.events import MISSHAPEN, ProviderError, json_object
 from garim.formats.providers.places import Value
 from garim.formats.providers.shapes import Found
 from garim.gate.caller import Caller
@@ -40,25 +41,27 @@ _LONGEST_ERROR = 4000
 class ModelCall:
     """Made by `sending` or `fetching`, which commit the audit row before they return."""
 
-    def __init__(self, caller: Caller, endpoint: Endpoint, chosen: Route, json: bool) -> None:
+    def __init__(self, caller: Caller, endpoint: Endpoint, chosen: Route) -> None:
         self.caller = caller
         self.endpoint = endpoint
         self.route = chosen
         self.memory = Memory(caller, chosen)
-        self.reply = Reply(caller, self.memory, json, model=chosen.name)
+        self.reply = Reply(caller, self.memory, model=chosen.name)
         self.body: bytes | None = None
         """What to send."""
         self.slow = False
         """Whether the provider may be silent for long."""
         self.keeps = False
         """Whether the provider is to keep the reply under its id."""
+        self._documents = Documents()
 
     @classmethod
     def sending(cls, caller: Caller, endpoint: Endpoint, request: Json) -> Steps[Self]:
         """Mask `request`, in place."""
         with refusal_audited(caller, PATH):
             chosen = _route(caller, endpoint, request)
-            call = cls(caller, endpoint, chosen, wants_json(request))
+            call = cls(caller, endpoint, chosen)
+            call.reply.json = wants_json(request)
             found = call.found()
             history, others = turns(endpoint, request, found)
             for earlier in stored(caller, found.stored_ids):
@@ -68,6 +71,7 @@ class ModelCall:
                 detail["unchecked"] = sorted(found.used)
             yield None
             yield from RequestEntrance(caller, chosen, call.memory).mask(history, others, **detail)
+            found.documents.to_model()
             note_typed(caller, last_typed(endpoint, request))
             if endpoint.instruct and caller.policy.proxy.instruction:
                 endpoint.instruct(request, TOKEN_INSTRUCTION)
@@ -81,14 +85,14 @@ class ModelCall:
         with refusal_audited(caller, PATH):
             (earlier,) = stored(caller, [(id, True)])
             chosen = route(caller.policy.models, caller.identity.may_use, earlier.entry, "openai")
-            call = cls(caller, endpoint, chosen, json=False)
+            call = cls(caller, endpoint, chosen)
             call.memory.continues(earlier)
-            call.keeps = True
+            call.keeps = call.slow = True
             caller.record(PATH, "read", model=chosen.name, endpoint=endpoint.path)
             return call
 
     def found(self) -> Found:
-        return Found(self.route.model.allow, self.route.name)
+        return Found(self.route.model.allow, self.route.name, self._documents)
 
     def release(self, body: bytes) -> Steps[bytes]:
         """Return a whole reply as the user may have it."""
@@ -101,7 +105,7 @@ class ModelCall:
             found = self.found()
             try:
                 self.endpoint.reply([reply], 0, found)
-            except (AttributeError, LookupError, TypeError, RecursionError):
+            except MISSHAPEN:
                 raise ProviderError("the provider's reply has an unknown shape") from None
             self.reply.fill(found)
             yield from self.reply.commit(at_least_one_row=bool(found))
@@ -109,6 +113,7 @@ class ModelCall:
 
     def received(self, reply: Json) -> None:
         """Take note of a reply as the provider wrote it, before any of it is checked."""
+        self.reply.json = self.reply.json or wants_json(reply)
         responses.uninstruct(reply, TOKEN_INSTRUCTION)
         if self.keeps:
             for id in responses.ids(reply):

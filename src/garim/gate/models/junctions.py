@@ -13,11 +13,12 @@ _PLACEHOLDER = "\u200b"
 def rejoined(parts: Sequence[str], scanner: Scanner) -> list[str]:
     """Move each boundary that runs through a value to that value's end."""
     whole, ends = "".join(parts), list(accumulate(map(len, parts)))
-    for index, end in enumerate(ends[:-1]):
-        if "\n" in whole[end - 1 : end + 1]:
-            continue
+    joints = [(n, end) for n, end in enumerate(ends[:-1]) if "\n" not in whole[end - 1 : end + 1]]
+    windows = [whole[max(end - _REACH, 0) : end + _REACH] for _, end in joints]
+    for number, spans in scanner.scan_many(windows).items():
+        index, end = joints[number]
         start = max(end - _REACH, 0)
-        for span in scanner.scan(whole[start : end + _REACH]):
+        for span in spans:
             cut = span._replace(end=end - start)
             # An address that is whole where its part ends only seems to go on into the next word.
             if span.start < cut.end < span.end and not (

@@ -43,10 +43,11 @@ class _Channel:
 class Reply:
     """Fills places with what the user may have. Nothing moves until `commit` has returned."""
 
-    def __init__(self, caller: Caller, memory: Memory, json: bool, **detail: object) -> None:
+    def __init__(self, caller: Caller, memory: Memory, **detail: object) -> None:
         self._caller = caller
         self._memory = memory
-        self._json = json
+        self.json = False
+        """Whether the answer's text is JSON."""
         self._detail = detail
         self._exits: dict[Hashable, ReplyExit] = {}
         self._channels: dict[Hashable, _Channel] = {}
@@ -97,9 +98,7 @@ class Reply:
             self._audited = True
 
     def _restores(self, use: str) -> Restores:
-        return (
-            "nothing" if use == "signed" else "json" if use == "text" and self._json else "values"
-        )
+        return "nothing" if use == "signed" else "json" if use == "text" and self.json else "values"
 
     def _exit(self, use: str) -> ReplyExit:
         if (restores := self._restores(use)) not in self._exits:

@@ -14,11 +14,12 @@ from garim.gate.models.steps import Steps
 class ReplyStream:
     """Each batch of events goes to `try_release`, and if that returns None, on to `release`."""
 
-    def __init__(self, call: ModelCall) -> None:
+    def __init__(self, call: ModelCall, after: int = -1) -> None:
         if call.endpoint.stream is None:
             raise ProviderError("the model's provider streamed a reply that cannot be streamed")
         self._call = call
         self.events = call.endpoint.stream(call.found())
+        self.events.after = after
         self._waiting: Sequence[Place] = ()
         self._failure: Json | None = None
 

@@ -1,6 +1,7 @@
 """Carrying a call to its provider, and the reply back."""
 
 import re
+from typing import NamedTuple
 
 import orjson
 from starlette.requests import Request
@@ -14,6 +15,7 @@ from garim.gate.gate import Gate
 from garim.gate.models import ModelCall, ReplyStream
 from garim.gate.models.steps import Steps, one_step
 from garim.policy.models import Api
+from garim.server.proxy.beat import Beat
 from garim.server.proxy.bodies import read_request
 from garim.server.proxy.handler import Handler, Refused, reply, worded
 from garim.server.proxy.lane import Lane
@@ -30,7 +32,6 @@ _TO_CLIENT = (
     "anthropic-ratelimit-",
     "openai-processing-ms",
 )
-_GATHER_MS_EACH = 4
 _STREAM_HEADERS = [
     (b"content-type", b"text/event-stream; charset=utf-8"),
     (b"cache-control", b"no-cache"),
@@ -38,17 +39,27 @@ _STREAM_HEADERS = [
 ]
 
 
+class Carriage(NamedTuple):
+    """What all the relays of one server share."""
+
+    gate: Gate
+    providers: Providers
+    lane: Lane
+    beat: Beat
+
+
 class _Relay(Handler):
-    def __init__(self, gate: Gate, providers: Providers, lane: Lane, endpoint: Endpoint) -> None:
+    def __init__(self, shared: Carriage, endpoint: Endpoint) -> None:
+        gate, providers, self.lane, self.beat = shared
         super().__init__(gate, providers)
         self.endpoint = endpoint
-        self.lane = lane
-        self._streams = 0
 
     def api(self, request: Request) -> Api:
         return self.endpoint.api
 
-    async def relay(self, call: ModelCall, path: str, request: Request, send: Send) -> None:
+    async def relay(
+        self, call: ModelCall, path: str, request: Request, send: Send, after: int = -1
+    ) -> None:
         passed = {
             name: _features(request, name) for name in _TO_PROVIDER if name in request.headers
         }
@@ -64,7 +75,7 @@ class _Relay(Handler):
             elif status >= 300:
                 raise ProviderError("the model's provider answered with a redirect; check base_url")
             elif upstream.streamed:
-                stream = ReplyStream(call)
+                stream = ReplyStream(call, after)
                 start = {"status": status, "headers": _STREAM_HEADERS + headers}
                 await send({"type": "http.response.start", **start})
                 await self._stream(stream, upstream, send)
@@ -75,28 +86,25 @@ class _Relay(Handler):
 
     async def _stream(self, stream: ReplyStream, upstream: Upstream, send: Send) -> None:
         last = b""
-        self._streams += 1
+        self.beat.streams += 1
         try:
             while not stream.failed and (events := await upstream.events()):
                 if (body := stream.try_release(events)) is None:
                     body = await self.lane.run(stream.release(), stream.waiting_size)
                 if upstream.exhausted:
                     last = body
-                elif body:
+                    break
+                if body:
                     await send({"type": "http.response.body", "body": body, "more_body": True})
-                if stream.has_spoken:
-                    await upstream.gather(self._gather_seconds())
+                if stream.has_spoken and (beat := self.beat.next()):
+                    await upstream.gather(beat)
             if not stream.events.ended:
                 raise ProviderError("the model's provider broke off its reply")
         except Exception as error:
             last += stream.events.error(worded(self.endpoint.api, error)[1])
         finally:
-            self._streams -= 1
+            self.beat.streams -= 1
         await send({"type": "http.response.body", "body": last})
-
-    def _gather_seconds(self) -> float:
-        """A busy server checks and sends fewer, longer pieces. A lone stream never waits."""
-        return min(self.gate.policy.proxy.gather_ms, _GATHER_MS_EACH * (self._streams - 1)) / 1000
 
 
 class Post(_Relay):
@@ -117,18 +125,21 @@ class Post(_Relay):
 class Fetch(_Relay):
     """A request about something that the provider keeps."""
 
-    def __init__(
-        self, gate: Gate, providers: Providers, lane: Lane, endpoint: Endpoint, tail: str
-    ) -> None:
-        super().__init__(gate, providers, lane, endpoint)
+    def __init__(self, shared: Carriage, endpoint: Endpoint, tail: str) -> None:
+        super().__init__(shared, endpoint)
         self._tail = tail
 
     async def answer(self, caller: Caller, request: Request, body: bytes, send: Send) -> None:
-        if any(value != "false" for value in request.query_params.values()):
-            raise InputRefused("a stored response is read whole, with no query parameter")
+        asked = {name: value for name, value in request.query_params.items() if value != "false"}
+        streamed, after = asked.pop("stream", None) == "true", asked.pop("starting_after", "-1")
+        if asked or not re.fullmatch(r"-1|[0-9]{1,9}", after):
+            raise InputRefused(
+                "the only query parameters are stream, and a number in starting_after"
+            )
         id = request.path_params["id"]
+        path = f"{self.endpoint.path}/{id}{self._tail}{'?stream=true' if streamed else ''}"
         call = await self.lane.run(one_step(ModelCall.fetching, caller, self.endpoint, id), 0)
-        await self.relay(call, f"{self.endpoint.path}/{id}{self._tail}", request, send)
+        await self.relay(call, path, request, send, int(after))
 
 
 class Unserved(Handler):
