@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 
 from garim.errors import ApprovalError, ApprovalRequired, GarimError, PolicyError, ToolError
@@ -61,22 +62,26 @@ class Tools:
         if running.depth > _MOST_NESTED:
             raise ToolError(f"tools call each other at most {_MOST_NESTED} deep")
         try:
-            if not rule.needs_approval:
+            if rule.needs_approval:
+                held = self._held_for(tool, rule, given, running, key is not None)
+                if held.state == "approved":
+                    self._send_approved(name, held, running)
+                    held = self._held(held.id)
+                if not kept and held.is_over:
+                    running.answered.append(held.id)
+                result = holding.answer(caller, held)
+            else:
                 final = self._released(tool, rule, given)
-                return _delivered(tool, *self._send(tool, rule, running, final))
-            held = self._held_for(tool, rule, given, running, key is not None)
-            if held.state == "approved":
-                self._send_approved(name, held, running)
-                held = self._held(held.id)
-            if not kept and held.is_over:
-                running.answered.append(held.id)
-            return holding.answer(caller, held)
+                result = _delivered(tool, *self._send(tool, rule, running, final))
         except ApprovalRequired:
             running.answered = []
             raise
         finally:
             if outer is None and running.answered:
                 stored.retire(caller.gate.store, running.answered)
+        if outer:
+            outer.results.append(result.text)
+        return result
 
     def reach(self, name: str) -> None:
         """Raise `ConnectorDown` unless the tool's connector, if it has one, answers now."""
@@ -159,7 +164,10 @@ class Tools:
         finally:
             RUNNING.reset(before)
         if isinstance(reply, Reply):
-            return self._masked(tool, rule, reply)
+            # What has passed the exit may hold restored text that only looks like a token.
+            own = [] if tool.outbound else [json.dumps(arguments, ensure_ascii=False)]
+            given = [*reply.given, *running.results, *own]
+            return self._masked(tool, rule, replace(reply, given=given))
         if self.caller.policy.tools.get(tool.name, tool.rule).has_rules:
             raise PolicyError(
                 f"{tool.name} was called, but its column rules cannot apply to what is masked "

@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
@@ -92,11 +93,15 @@ def _reply(value: Any) -> Reply | ToolResult:
         return value
     if isinstance(value, Masked):
         return admitted(value)
-    data = to_jsonable_python(value, fallback=_plain, inf_nan_mode="null")
-    return Reply([text_block(data)]) if isinstance(data, str) else Reply(data=data)
+    given: list[str] = []
+    data = to_jsonable_python(value, fallback=partial(_plain, given), inf_nan_mode="null")
+    return Reply([text_block(data)]) if isinstance(data, str) else Reply(data=data, given=given)
 
 
-def _plain(value: Any) -> Any:
+def _plain(given: list[str], value: Any) -> Any:
+    if isinstance(value, Masked):
+        given.append(value.text)
+        return admitted(value).data or value.text
     if hasattr(value, "to_dicts"):  # polars
         return value.to_dicts()
     if hasattr(value, "columns") and hasattr(value, "to_dict"):  # pandas

@@ -20,6 +20,8 @@ class Running:
     answered: list[str]
     """The approvals to retire once the outermost tool has finished."""
     depth: int = 0
+    results: list[str] = field(default_factory=list)
+    """What the calls that it made have returned, masked."""
     made: Counter[str] = field(default_factory=Counter)
 
     def key_for(self, call: str) -> str:

@@ -41,6 +41,8 @@ class Reply:
     content: Sequence[Json] = field(default=(), repr=False)
     data: Any = field(default=None, repr=False)
     state: Literal["sent", "failed", "unknown"] = "sent"
+    given: Sequence[str] = field(default=(), repr=False)
+    """Masked texts that the gate gave the tool. Their tokens, and no others, it may hand back."""
 
 
 @dataclass(frozen=True)

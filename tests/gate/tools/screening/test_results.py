@@ -108,3 +108,30 @@ def test_a_result_that_is_not_valid_text_is_withheld(gate, session):
     gate.tool(lambda: {"file": "a\udc80"}, name="find", outbound=False)
     with pytest.raises(garim.ToolError, match="withheld"):
         session.tools.call("find")
+
+
+def test_a_value_is_hidden_whether_it_only_looks_like_base64_or_is_under_any_key(gate, session):
+    account = "140114011401"
+    assert base64.b64decode(account).decode()
+    testing.plant(session, account=account)
+    encoded = base64.b64encode(f"call {PHONE}".encode()).decode()
+    gate.tool(lambda: {"ref": account, "email": encoded}, name="find", outbound=False)
+    data = session.tools.call("find").data
+    assert data["ref"] == "[계좌번호-1]"
+    assert base64.b64decode(data["email"]).decode() == "call [전화번호-1]"
+
+
+def test_a_python_tool_may_hand_back_the_tokens_that_the_gate_gave_it_and_no_others(gate, session):
+    name, phone, _ = testing.plant(session, person=NAME, phone=PHONE, email=EMAIL).tokens.values()
+    lookup = gate.tool(lambda: EMAIL, name="lookup", outbound=False)
+
+    @gate.tool(outbound=False)
+    def letter(to: str, session: garim.Session):
+        rules = [{"match": "who", "mode": "token", "kind": "person"}]
+        table = session.mask_table([{"who": "Zq Xv"}], rules)
+        return {"customer_name": to, "cc": lookup().text, "table": table, "memo": f"see {phone}"}
+
+    text = session.release(session.tools.call("letter", {"to": name}).text)
+    table = {"columns": ["who"], "rows": [["Zq Xv"]]}
+    expected = {"customer_name": NAME, "cc": EMAIL, "table": table, "memo": f"see {phone}"}
+    assert json.loads(text) == expected

@@ -1,7 +1,6 @@
 """Column rules on a JSON result: a key or a heading is a column, and the key above is its table."""
 
 import logging
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 
 from garim.columns.rules import Column, Decision, Layer, RuleSet, Source
 from garim.errors import InputRefused
+from garim.formats.json_text import LISTS_COLUMNS
 from garim.formats.json_values import Json
 from garim.gate.entrance import Entrance
 from garim.gate.tables import TableEntrance
@@ -18,8 +18,6 @@ from garim.gate.tools.screening.editor import CallEditor
 from garim.gate.tools.screening.opened import Opened, opened
 
 log = logging.getLogger("garim")
-
-LISTS_COLUMNS = re.compile(r"(?i)(?:col(?:umn)?|field|head(?:er|ing)?)(?:s|_?names)?|keys|schema")
 
 
 @dataclass(slots=True)

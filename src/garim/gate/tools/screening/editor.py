@@ -9,7 +9,6 @@ from typing import Any
 
 from garim.errors import InputRefused
 from garim.formats.walk import Fields, Walk
-from garim.gate.files.fields import known_by
 from garim.gate.files.unfiled import KeyedEditor, rewrite_texts
 from garim.gate.tools.screening.embedded import BASE64, from_base64, stretches
 from garim.gate.tools.screening.escapes import through_escapes
@@ -50,10 +49,16 @@ class CallEditor(KeyedEditor, ABC):
             index: found
             for index in compress(count(), map(BASE64.fullmatch, texts))
             if (found := from_base64(texts[index]))
-            and (isinstance(found, bytes) or not known_by(fields.get(index, "")))
         }
-        rest = ["" if i in inside else text for i, text in enumerate(texts)] if inside else texts
-        edits = through_escapes(partial(super().edits, fields=fields), rest)
+        # What is not a file is read as it stands too: a card's number can be valid base64.
+        plain = list(texts)
+        for index, found in inside.items():
+            if isinstance(found, bytes):
+                plain[index] = ""
+        edits = through_escapes(partial(super().edits, fields=fields), plain)
+        for index in inside.keys() & edits.keys():
+            if edits[index] and edits[index][0][:2] == (0, len(texts[index])):
+                del inside[index]
         for index, text in self.encoded(inside).items() if inside else ():
             edits[index] = [Edit(0, len(texts[index]), text)]
         return edits

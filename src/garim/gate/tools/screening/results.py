@@ -79,16 +79,11 @@ class Incoming:
 
     def result(self, reply: Reply) -> ToolResult:
         """Mask a reply, and commit."""
+        find, holds = self.entrance.screens.syntax.find, self.entrance.caller.scope.holds
+        if given := {mention.token for text in reply.given for mention in find(text)}:
+            self.entrance.keeps = lambda token: token in given and holds(token)
         raw = [block["text"] for block in reply.content if block["type"] == "text"]
-        retell = _retelling(raw, reply.data)
-        given = raw if retell or reply.data is None else [*raw, reply.data]
-        values = self._masked(given, error=reply.state != "sent")
-        texts = [text or "" for text in values[: len(raw)]]
-        data = retell(texts[0]) if retell else values[-1] if reply.data is not None else None
-        if data is not None and not retell and self.entrance.detail.get("rules"):
-            # Prose beside ruled data tells it again, where no rule can reach.
-            retold = json.dumps(data, ensure_ascii=False)
-            texts = [t if is_json(r) else retold for r, t in zip(raw, texts, strict=True)]
+        texts, data = self._texts_and_data(raw, reply.data, error=reply.state != "sent")
         masked = iter(texts)
         content = [
             text_block(next(masked)) if block["type"] == "text" else self.block(block)
@@ -164,6 +159,18 @@ class Incoming:
                 shown["uri"] = real["uri"]
             self._seen(shown["uri"], real["uri"])
         return masked
+
+    def _texts_and_data(self, raw: list[str], data: Any, error: bool) -> tuple[list[str], Any]:
+        retell = _retelling(raw, data)
+        if data is None or retell:
+            texts = [text or "" for text in self._masked(raw, error)]
+            return texts, retell(texts[0]) if retell else None
+        *texts, data = self._masked([*raw, data], error)
+        if self.entrance.detail.get("rules"):
+            # Prose beside ruled data tells it again, where no rule can reach.
+            retold = json.dumps(data, ensure_ascii=False)
+            texts = [t if is_json(r) else retold for r, t in zip(raw, texts, strict=True)]
+        return [text or "" for text in texts], data
 
     def _masked(self, values: Sequence[Any], error: bool = False) -> list[Any]:
         if self._layer is None:
