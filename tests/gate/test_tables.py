@@ -12,6 +12,7 @@ import garim
 from garim.columns.rules import Column, Layer, RuleSet, Source
 from garim.gate.entrance import Entrance
 from garim.gate.tables import TableEntrance
+from garim.policy.rules import Rule
 
 
 def masked(session, cells, mode, **rule):
@@ -140,3 +141,11 @@ def test_a_first_row_that_was_taken_for_the_headings_is_masked(gate):
     headings = ["김하늘", "Priya Okafor", "서울 마포구 월드컵북로 12", "이용료", "Unit Price"]
     table = gate.session("mina").mask_table([range(5)], columns=headings)
     assert table.columns == ["[이름-1]", "[이름-2]", "[주소-1]", "이용료", "Unit Price"]
+
+
+def test_a_search_of_the_headings_does_not_fix_what_the_entrance_knows(gate):
+    entrance = Entrance(gate.session("mina").caller, "table")
+    rules = RuleSet([Layer("call", (Rule(match="*명", mode="token", kind="person"),))])
+    table = TableEntrance(entrance, [Column("고객명", (Source(None, "고객명"),))], rules)
+    table.rows([("쿠쿠다스",)])
+    assert entrance.texts(["쿠쿠다스 건"]) == ["[이름-1] 건"]

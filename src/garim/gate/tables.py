@@ -53,6 +53,9 @@ class TableEntrance:
             for name, d in decided
         ]
         entrance.detail["rows"] = 0
+        for rule in (d.rule for d in self._decisions if d.rule and d.mode == "regex"):
+            # Made now, it need not read back from the vault what `_column` is handed anyway.
+            entrance.finder(entrance.kinds.intersection(rule.patterns or entrance.kinds))
 
     def rows(self, rows: Sequence[Sequence[Any]]) -> list[tuple[Any, ...]]:
         """Mask a batch of rows. It may not move before `commit`."""
@@ -98,8 +101,12 @@ class TableEntrance:
             for place, (column, decision) in enumerate(zip(columns, self._decisions, strict=True))
             if _may_be_a_cell(column, decision)
         ]
-        masked = self._entrance.texts([names[place] for place in loose]) if loose else []
-        replaced = dict(zip(loose, masked, strict=True))
+        replaced = {}
+        if texts := [names[place] for place in loose]:
+            # An entrance keeps the values known at its first search, and the cells come later.
+            own = self._entrance
+            finds = Entrance(own.caller, own.path).find(texts, own.kinds)
+            replaced = dict(zip(loose, applied(texts, own.replace(finds)), strict=True))
         return [replaced.get(place, name) for place, name in enumerate(self._net(names))]
 
     def _column(
