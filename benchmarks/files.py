@@ -1,12 +1,13 @@
-"""Releasing and masking large workbooks and CSV files: time, growth and peak memory.
+"""Releasing and masking large workbooks, CSV files and each other format: time and peak memory.
 
-    python -m benchmarks.files [--rows 100000] [--rounds 3]
+    python -m benchmarks.files [--rows 100000] [--rounds 1] [--only formats]
 
 Each measurement runs in a process of its own, so that its peak memory is its own.
 """
 
 import argparse
 import csv
+import io
 import json
 import random
 import re
@@ -16,7 +17,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from itertools import product
+from itertools import chain
 from pathlib import Path
 
 from benchmarks.harness import verdict
@@ -29,27 +30,75 @@ HEADINGS = ["고객번호", "이름", "연락처", "이메일", "지점", "상�
 SURNAMES = "김이박최정강조윤장임한오서신권황안송전홍"
 SYLLABLES = "민서지현우준영수은하윤도예진성호연주아희재원태경승혜유정"
 MEMOS = ["재통화 요청", "갱신 안내 완료", "자동이체 변경 문의", "부재중", "해지 방어 {}차 상담"]
+SENTENCES = [
+    "{1} 고객님이 {4}에 방문하여 {5} 가입을 문의하였다. 연락처는 {2}이다.",
+    "회신은 {3} 로 보내 주시기 바랍니다. 비고: {7}",
+    "올해 상반기 보험료 수입은 전년보다 {0}억 원 늘었으며, 손해율은 안정적이었다.",
+    "약관 제{0}조에 따라 회사는 청약을 받은 날부터 30일 이내에 승낙 또는 거절하여야 한다.",
+]
+CELLS = "".join(f"<{name}>{{}}</{name}>" for name in HEADINGS)
+TABLES = {
+    "txt": lambda rows: "".join("\t".join(map(str, row)) + "\n" for row in rows),
+    "md": lambda rows: "".join(
+        ("|{}" * 8 + "|\n").format(*row) for row in [rows[0], "-" * 8, *rows[1:]]
+    ),
+    "json": lambda rows: json.dumps(
+        [dict(zip(rows[0], row, strict=True)) for row in rows[1:]], ensure_ascii=False
+    ),
+    "xml": lambda rows: f"<a>{''.join(f'<r>{CELLS}</r>'.format(*row) for row in rows[1:])}</a>",
+    "html": lambda rows: (
+        "<table>" + "".join(("<tr>" + '<td class="c">{}</td>' * 8).format(*row) for row in rows)
+    ),
+}
+DOCUMENTS = [
+    *(("table", extension, 2000) for extension in TABLES),
+    *(("prose", it, 2000) for it in ("txt", "docx", "pptx", "hwpx", "odt", "eml", "zip")),
+    ("prose", "pdf", 300),
+]
+"""Each with its usual number of rows or sentences."""
 
 
-def customers(count: int, people: int | None = None) -> Iterator[list[object]]:
-    """Yield the heading and `count` rows, about so many different `people` or all different."""
+def customers(count: int) -> Iterator[list[object]]:
+    """Yield the heading and `count` rows, each of another person."""
     rng = random.Random(count)
     yield list(HEADINGS)
-    for number in range(count):
-        person = number % (people or count)
+    for person in range(count):
         first, second = divmod(person * 7919 // len(SURNAMES) % len(SYLLABLES) ** 2, len(SYLLABLES))
         name = SURNAMES[person * 7919 % len(SURNAMES)] + SYLLABLES[first] + SYLLABLES[second]
         phone = f"010-{2000 + person // 10_000}-{person % 10_000:04}"
         branch, plan = f"지점 {rng.randrange(40)}", f"상품 {rng.randrange(25)}"
         memo = rng.choice(MEMOS).format(rng.randrange(1, 9))
         premium = rng.randrange(10, 900) * 1000
-        yield [number, name, phone, f"u{person}@example.com", branch, plan, premium, memo]
+        yield [person, name, phone, f"u{person}@example.com", branch, plan, premium, memo]
+
+
+def prose(count: int) -> list[str]:
+    """Return so many sentences, half of them about a customer."""
+    rng = random.Random(count)
+    return [rng.choice(SENTENCES).format(*row) for row in list(customers(count))[1:]]
+
+
+def document(shape: str, extension: str, count: int) -> bytes:
+    from pypdf import PdfWriter
+
+    from garim.drill.documents import WRITERS
+
+    if shape == "table":
+        return TABLES[extension](list(customers(count))).encode()
+    lines = prose(count)
+    if extension != "pdf":
+        return WRITERS[extension](lines)
+    pages = PdfWriter()
+    for first in range(0, count, 30):
+        pages.append(io.BytesIO(WRITERS["pdf"](lines[first : first + 30])))
+    pages.write(data := io.BytesIO())
+    return data.getvalue()
 
 
 def write_input(path: Path, count: int) -> None:
     if path.suffix == ".csv":
         with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows(customers(count, 20_000 if "few" in path.name else None))
+            csv.writer(file).writerows(customers(count))
         return
     import xlsxwriter
 
@@ -74,6 +123,25 @@ def garim_job(job: str, source: Path, target: Path, viewer: str) -> float:
         return time.process_time() - start
 
 
+def document_job(shape: str, extension: str, count: int) -> list[float]:
+    """Return the seconds to mask and to release one document, once all that loads has loaded."""
+    import garim
+
+    with tempfile.TemporaryDirectory() as root:
+        raw, masked, out = (Path(root, f"{it}.{extension}") for it in ("raw", "masked", "out"))
+        Path(root, "garim.yaml").write_text(POLICY)
+        with garim.Gate.open(Path(root, "garim.yaml")) as gate:
+            for size in (30, count):
+                raw.write_bytes(document(shape, extension, size))
+                session, start = gate.session("mina", str(size)), time.process_time()
+                hidden = session.mask_file(raw, masked).masked
+                middle = time.process_time()
+                restored = session.release_file(masked, out).restored
+        if not hidden or hidden != restored:
+            raise SystemExit(f"release did not restore what masking hid in the {extension}")
+    return [middle - start, time.process_time() - middle]
+
+
 def openpyxl_job(source: Path, target: Path) -> float:
     """The peer is handed its tokens in a dict: it has no vault to read and nothing to check."""
     import openpyxl
@@ -90,19 +158,20 @@ def openpyxl_job(source: Path, target: Path) -> float:
     return time.process_time() - start
 
 
-def run_job(job: str, source: str, target: str, viewer: str = "mina") -> None:
+def run_job(job: str, source: str, target: str, last: str = "mina") -> None:
+    seconds = [0.0]
     if job == "write":
         write_input(Path(source), int(target))
-        seconds = 0.0
     elif job == "tokens":
-        pairs = zip(cells(Path(source)), cells(Path(target)), strict=True)
+        pairs = zip(cells(Path(source)), chain(*customers(int(target))), strict=True)
         Path(source).with_suffix(".json").write_text(json.dumps({a: b for a, b in pairs if a != b}))
-        seconds = 0.0
     elif job == "openpyxl":
-        seconds = openpyxl_job(Path(source), Path(target))
+        seconds = [openpyxl_job(Path(source), Path(target))]
+    elif job == "document":
+        seconds = document_job(source, target, int(last))
     else:
-        seconds = garim_job(job, Path(source), Path(target), viewer)
-    print(seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+        seconds = [garim_job(job, Path(source), Path(target), last)]
+    print(*seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
 def cells(path: Path) -> Iterator[object]:
@@ -112,14 +181,13 @@ def cells(path: Path) -> Iterator[object]:
         yield from row
 
 
-def measure(*job: object) -> tuple[float, float]:
+def measure(*job: object) -> tuple[float, ...]:
     """Return the CPU seconds and the peak megabytes of one job."""
     command = [sys.executable, "-m", "benchmarks.files", "--job", *map(str, job)]
-    seconds, megabytes = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split()
-    return float(seconds), float(megabytes)
+    return tuple(map(float, subprocess.check_output(command).split()))
 
 
-def prepare(root: Path, name: str, count: int) -> tuple[Path, Path, tuple[float, float]]:
+def prepare(root: Path, name: str, count: int) -> tuple[Path, Path, tuple[float, ...]]:
     """Write a file and mask it, in a store of its own. Return both, and what masking cost."""
     folder = root / f"{count}-{name}"
     folder.mkdir()
@@ -130,9 +198,9 @@ def prepare(root: Path, name: str, count: int) -> tuple[Path, Path, tuple[float,
 
 
 def workbooks(root: Path, name: str, rows: int, rounds: int) -> None:
-    raw, masked, masking = prepare(root, name, rows)
+    _, masked, masking = prepare(root, name, rows)
     _, small, _ = prepare(root, name, rows // 10)
-    measure("tokens", masked, raw)
+    measure("tokens", masked, rows)
     out = masked.with_name("out.xlsx")
     jobs = {
         "openpyxl": ("openpyxl", masked, out),
@@ -142,36 +210,47 @@ def workbooks(root: Path, name: str, rows: int, rounds: int) -> None:
     }
     runs = [{key: measure(*job) for key, job in jobs.items()} for _ in range(rounds)]
     best = {key: min(run[key] for run in runs) for key in jobs}
-    if any(a != b for a, b in zip(cells(out), cells(raw), strict=True)):
+    if any(a != b for a, b in zip(cells(out), chain(*customers(rows)), strict=True)):
         raise SystemExit("the released workbook differs from the original")
     print(f"\n{name}, {rows:,} x {len(HEADINGS)}")
     for key, (seconds, megabytes) in (best | {"mask": masking}).items():
         print(f"  {key:<10}{seconds:8.2f} s{megabytes:8.0f} MB")
     verdict("openpyxl's time / release's", best["openpyxl"][0] / best["release"][0], at_least=4)
-    verdict("peak MB of release", best["release"][1], at_most=300)
+    verdict("the same with no right", best["openpyxl"][0] / best["no right"][0], at_least=4)
+    verdict("peak MB of release", max(best["release"][1], best["no right"][1]), at_most=300)
     verdict("time for ten times the rows", best["release"][0] / best["small"][0], at_most=11)
 
 
 def streams(root: Path, rows: int) -> None:
-    print("\nCSV: few.csv is about 20,000 people, and in all.csv every row is a new one")
-    for name, count in product(("few.csv", "all.csv"), (rows, 10 * rows)):
-        raw, masked, masking = prepare(root, name, count)
+    print("\nCSV")
+    for count in (rows // 2, 5 * rows):
+        raw, masked, masking = prepare(root, "a.csv", count)
         out = masked.with_name("out.csv")
         release = measure("release", masked, out)
         if out.read_bytes() != raw.read_bytes():
             raise SystemExit("the released file differs from the original")
         print(
-            f"  {name}{count:>10,} rows, {raw.stat().st_size / 2**20:4.0f} MB:"
+            f"  {count:>10,} rows, {raw.stat().st_size / 2**20:4.0f} MB:"
             "  mask {:6.2f} s {:4.0f} MB   release {:6.2f} s {:4.0f} MB".format(*masking, *release),
             flush=True,
+        )
+
+
+def documents() -> None:
+    print("\nSeconds to mask and to release, at the usual size and at ten times that")
+    for shape, extension, usual in DOCUMENTS:
+        small, large = (measure("document", shape, extension, n) for n in (usual, 10 * usual))
+        figures = "mask {0:5.2f} {3:5.2f}   release {1:5.2f} {4:5.2f}   MB {2:4.0f} {5:4.0f}"
+        print(
+            f"  {shape:<6}{extension:<5}{usual:>6,}  ", figures.format(*small, *large), flush=True
         )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", choices=["shared", "inline", "csv"])
+    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--only", choices=["shared", "inline", "csv", "formats"])
     parser.add_argument("--job", nargs="+", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.job:
@@ -183,6 +262,8 @@ def main() -> None:
                 workbooks(Path(root), f"{strings}.xlsx", options.rows, options.rounds)
         if options.only in (None, "csv"):
             streams(Path(root), options.rows)
+    if options.only in (None, "formats"):
+        documents()
 
 
 if __name__ == "__main__":

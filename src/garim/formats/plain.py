@@ -17,6 +17,8 @@ _LONGEST_KEY = 1 << 15
 _NOT_CODE = ("", ".txt", ".text", ".dat")
 _SEPARATOR = re.compile(r"\||;(?! )|,(?! |(?<=\d,)\d{3}\b)")
 """Besides a tab. The commas of a sentence or of an amount are none."""
+_NO_ROW = re.compile(r'":|\t *:|[|;,]\w+=|^\s*(?:\(?\w{1,2}[.)]|제\d+\w|[^\w\s]|[①-⑳])\t[^\t]*$')
+"""Keys with their values, and the items of an outline, head nothing in the lines below."""
 _CELLS = {
     mark: re.compile(rf'(?:^|(?<=[{mark}]))(?:"([^"]*)"(?=[{mark}\r]|$)|([^{mark}\r]*))')
     for mark in "\t|;,"
@@ -55,13 +57,21 @@ class _Tables:
     def headed(self, text: str, first_line: int) -> list[tuple[Piece, str]]:
         """Return, in order, the cells that stand under a heading, each with that heading."""
         found: dict[str, list[tuple[int, int, int, str]]] = {mark: [] for mark in _CELLS}
+        lines = text.split("\n")
+        split = list(map(_split, lines))
+        shapes = [None, *((mark, len(cells)) for mark, cells in split), None]
         start = 0
-        for row, line in enumerate(text.split("\n"), first_line):
-            if marks := ["\t"] if "\t" in line.strip() else _SEPARATOR.findall(line):
-                mark = max(_CELLS, key=marks.count)
+        for row, (line, (mark, cells)) in enumerate(zip(lines, split, strict=True)):
+            # Other marks than tabs are in prose too, where no two lines in a row agree on them.
+            if mark == "\t" or (mark and shapes[row + 1] in (shapes[row], shapes[row + 2])):
                 found[mark] += [
-                    (row, column, start + cell.start(cell.lastindex or 0), cell[1] or cell[2] or "")
-                    for column, cell in enumerate(_CELLS[mark].finditer(line))
+                    (
+                        first_line + row,
+                        column,
+                        start + it.start(it.lastindex or 0),
+                        it[1] or it[2] or "",
+                    )
+                    for column, it in enumerate(cells)
                 ]
             start += len(line) + 1
         headed = []
@@ -71,6 +81,17 @@ class _Tables:
                 for at, heading in self._headings[mark].read(rows, columns, texts).items():
                     headed.append((Piece(starts[at], starts[at] + len(texts[at]), LOGGED), heading))
         return sorted(headed, key=lambda it: it[0].start)
+
+
+def _split(line: str) -> tuple[str, list[re.Match[str]]]:
+    """Return a line's separator and its cells, if it may be a row of a table."""
+    if line.startswith("--"):
+        line = line.replace("+", "|")  # The rule under the headings of a printed query.
+    marks = ["\t"] if "\t" in line.strip() else _SEPARATOR.findall(line)
+    if not marks or _NO_ROW.search(line):
+        return "", []
+    mark = max(_CELLS, key=marks.count)
+    return mark, list(_CELLS[mark].finditer(line))
 
 
 class _Lines:

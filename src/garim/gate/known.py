@@ -9,7 +9,7 @@ from garim.store.scope import Scope
 Values = dict[str, list[str]]
 """By kind."""
 
-_SMALL = 24
+_SMALL = 8
 
 
 class Lexicons:

@@ -24,7 +24,6 @@ class Cells(NamedTuple):
             if at < end and self.columns[at] == column:
                 yield at
 
-    def after(self, cell: int) -> list[int]:
-        """Return the cells to the right of one that are not blank."""
-        end = bisect_right(self.rows, self.rows[cell])
-        return [at for at in range(cell + 1, end) if self.text(at)]
+    def after(self, cell: int) -> Iterator[int]:
+        """Yield the cells to the right of one that are not blank."""
+        return filter(self.text, range(cell + 1, bisect_right(self.rows, self.rows[cell])))

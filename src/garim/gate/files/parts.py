@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import islice
 
 from garim.formats.walk import Fields
 from garim.gate.files.fields import known_by, part_of
@@ -43,7 +44,7 @@ def parts(cells: Cells, first: int, heading: str, taken: Collection[int] = ()) -
     known = known_by(heading)
     if not known or known.kind not in _LAYOUTS:
         return {}
-    row = [first, *cells.after(first)][:_MOST_CELLS]
+    row = [first, *islice(cells.after(first), _MOST_CELLS - 1)]
     found = _LAYOUTS[known.kind].match("\t".join(map(cells.text, row)))
     run = row[: found[0].count("\t") + 1] if found else []
     # Three groups that start with a zero are a phone, whatever the next headings say.

@@ -37,7 +37,7 @@ class Sideways:
         return 2 * sum(map(is_heading_word, below)) > len(below)
 
     def _values(self, cells: Cells, label: int, known: Known) -> list[int]:
-        after, column = cells.after(label), cells.columns[label]
+        after, column = list(cells.after(label)), cells.columns[label]
         if len(after) < 2:
             return []
         reach = self._reaches.get(column, -1)
