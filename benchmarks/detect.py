@@ -34,7 +34,7 @@ WORST_CASES = (
     "새싹로 1 ", "101동 101호 ", "1 A ", "Main Street 1 ", "address 1 a ", "corner of A ",
     "김민수 ", "/sk-aaaaaaaaaaaaaaaaaaaa1", "ya29.a1.", "+whsec_a", "/hooks.slack.com/services/a",
     "성명,a\n김솔,1\n", "주문번호,a\n1,2\n", "성명,", "김민수, 서준, ", "가 로 1 ", "차량번호 1",
-    "김민수", "차주,담당\n", "고객명  a\n", "custNm=", "계좌 불러 \n고객: 12", "강말금님 ", "일생",
+    "김민수", "차주,담당\n", "고객명  a\n", "custNm=", "계좌 불러 \n고객: 12", "강말분님 ", "일생",
 )  # fmt: skip
 
 

@@ -37,8 +37,13 @@ class BuiltIn:
             for n, span in find_in_each(self._formatted, texts, suspects(texts)):
                 found[n].append(span)
         if self._in_words:
-            for n, span in find_in_each(self._in_words, texts, range(len(texts))):
-                found[n].append(span)
+            distinct = list(dict.fromkeys(texts))  # A column repeats its values.
+            by_text = defaultdict(list)
+            for n, span in find_in_each(self._in_words, distinct, range(len(distinct))):
+                by_text[distinct[n]].append(span)
+            for n, text in enumerate(texts if by_text else ()):
+                if text in by_text:
+                    found[n] += by_text[text]
         return found
 
 

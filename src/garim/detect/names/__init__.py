@@ -22,8 +22,8 @@ def find_names(text: str) -> list[Span]:
     if BARRIER not in text:
         return _model().names_in(text) if _WORTH_READING.match(text) else []
     pieces = text.split(BARRIER)
-    distinct = list(filter(_WORTH_READING.match, dict.fromkeys(pieces)))
-    found = _model().names_in_each(distinct) if distinct else {}
+    worth = list(filter(_WORTH_READING.match, pieces))
+    found = _model().names_in_each(worth) if worth else {}
     spans, offset = [], 0
     for piece in pieces if found else ():
         for start, end, kind in found.get(piece, ()):

@@ -10,7 +10,14 @@ from garim.detect.names.fields import in_fields, listed_after
 from garim.detect.names.network import Part
 from garim.detect.names.page import BLANK_WORDS
 from garim.detect.names.unspaced import in_long_words
-from garim.detect.names.verdict import SURE, WEAK, is_doubtful_name, is_korean_name, is_latin_name
+from garim.detect.names.verdict import (
+    NEAR,
+    SURE,
+    WEAK,
+    is_doubtful_name,
+    is_korean_name,
+    is_latin_name,
+)
 from garim.detect.names.word_lists import borne_names, given_names
 from garim.detect.span import Span, new_span
 
@@ -24,7 +31,6 @@ _JOINTS = frozenset((" ", "  ", "   ", "-", "'", "’", ".", ". ", ", ", "·", "
 _TOKEN_NUMBER = lazy(r"\w{0,20}-[0-9]{1,12}\\?\]")
 _LONGEST_WORD, _LONGEST_NAME = 40, 80
 _FEW_NAMES = 16
-_NEAR = 40
 
 
 def assemble(text: str, parts: Iterable[Part]) -> list[Name]:
@@ -53,10 +59,10 @@ def assemble(text: str, parts: Iterable[Part]) -> list[Name]:
             continue
         if end - start == 3 and text[end - 1] in "이아" and _is_pet_name(text[start:end]):
             end -= 1
-        accompanied = odds <= SURE and len(joined) > 1 and _is_accompanied(text, joined, number)
-        if is_korean_name(text, start, end, odds, accompanied):
+        distance = _distance(text, joined, number) if odds <= SURE and len(joined) > 1 else NEAR
+        if is_korean_name(text, start, end, odds, distance):
             names.append((start, end, False))
-        elif is_doubtful_name(text[start:end], odds):
+        elif is_doubtful_name(text, start, end, odds):
             names.append((start, end, True))
     return names
 
@@ -66,13 +72,15 @@ def _is_pet_name(name: str) -> bool:
     return name[:2] in given_names() and name[1:] not in borne_names()
 
 
-def _is_accompanied(text: str, joined: list[tuple[int, int, float]], number: int) -> bool:
+def _distance(text: str, joined: list[tuple[int, int, float]], number: int) -> int:
+    """Return how far the nearest sure name of the same text is, or `NEAR` if none is nearer."""
     start, end, _ = joined[number]
+    distance = NEAR
     for first, last, odds in joined[max(number - 2, 0) : number + 3]:
-        gap = min(end, last), max(start, first)
-        if odds > SURE and gap[1] - gap[0] < _NEAR and text.find(BLANK_WORDS, *gap) < 0:
-            return True
-    return False
+        left, right = min(end, last), max(start, first)
+        if odds > SURE and right - left < distance and BLANK_WORDS not in text[left:right]:
+            distance = right - left
+    return distance
 
 
 def completed(text: str, found: list[Name]) -> list[Span]:

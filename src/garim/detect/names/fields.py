@@ -88,7 +88,7 @@ def _beside(text: str, sign: re.Match[str]) -> Place | None:
 
 
 def _addressed(text: str, end: int) -> Place | None:
-    """`강말금님`. A role takes an honorific too, but is made of everyday words: 조합원님."""
+    """`강말분님`. A role takes an honorific too, but is made of everyday words: 조합원님."""
     before = _ADDRESSED.search(text, max(0, end - 7), end)
     if not before or not (text[end - 1] == "님" or attaches(syllables_at(text, end))):
         return None
@@ -102,7 +102,7 @@ def _addressed(text: str, end: int) -> Place | None:
 
 
 def _before_number(text: str, end: int) -> Place | None:
-    """`유해진 700104-1…`. Most words that stand there are labels, so it has to be a usual name."""
+    """`유해준 710215-1…`. Most words that stand there are labels, so it has to be a usual name."""
     name = text[max(0, end - 3) : end]
     whole = len(name) == 3 and not is_hangul(text[max(0, end - 4) : end - 3])
     usual = whole and name[0] in SURNAMES and name[1:] in borne_names()

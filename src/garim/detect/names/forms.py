@@ -37,6 +37,16 @@ NO_NAME = (
 )
 
 
+def describes_a_customer(text: str, start: int, end: int) -> bool:
+    """`소중한 고객님`: an everyday word with an adjective's ending, where a name would stand."""
+    if end - start != 3 or not text.startswith((" 고객", " 회원"), end):
+        return False
+    word = text[start:end]
+    return (
+        word[2] in "한된의로형층" and word[:2] in ordinary_words() and word[1:] not in given_names()
+    )
+
+
 def could_be_a_name(word: str) -> bool:
     """Say whether `word`, found where a name belongs, is one."""
     if word in NO_NAME or word[-1] == "팀" or (len(word) == 4 and word[2:] not in given_names()):

@@ -71,7 +71,7 @@ class Lookup:
         """Return the row for each of `keys`."""
         constants = self._spread.get(len(words)) or self._constants(len(words))
         keys = _keys(page, words, constants)
-        rows = table.take(keys >> _SLOT_SHIFT)
+        rows: NDArray[np.uint32] = table.take(keys >> _SLOT_SHIFT)
         rows ^= keys.astype(np.uint32)
         rows = np.minimum(rows, constants.unknown)
         rows += constants.firsts

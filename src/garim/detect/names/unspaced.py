@@ -38,7 +38,7 @@ def in_long_words(text: str) -> list[Place]:
 def _is_name(text: str, start: int, end: int) -> bool:
     name, addressed = text[start:end], text.startswith(_ADDRESSED, end)
     familiar = name[0] in COMMON_SURNAMES and name[1:] in given_names()
-    if addressed and (familiar or name[0] in _PLAINLY_SURNAMES):
+    if addressed and (familiar or name[0] in _PLAINLY_SURNAMES or text.startswith("고객", end)):
         return name not in ordinary_words()
     announced = familiar and (text.endswith(_ANNOUNCED, 0, start) or text.startswith(_NAMED, end))
     likely = addressed or announced or name[0] in _PLAINLY_SURNAMES

@@ -5,6 +5,7 @@ Names are far rarer in running prose than in the training text, so one bar would
 
 from garim.detect.lazy import lazy
 from garim.detect.lexicon.rules import attaches, introduced, is_hangul, syllables_at
+from garim.detect.names.forms import describes_a_customer
 from garim.detect.names.grammar import NAME_LABELS, PERSONAL_PARTICLES, TITLES, title_of, words
 from garim.detect.names.word_lists import (
     COMMON_SURNAMES,
@@ -17,6 +18,10 @@ from garim.detect.names.word_lists import (
 # Log-odds, from what a common given name needs to what an unfamiliar word alone needs.
 FAINT, WEAK, SLIGHT, EVEN, FAIR, SURE = -4.0, -3.0, -2.0, 0.0, 1.25, 2.5
 
+NEAR = 40
+"""Names come in groups, so within this many characters of one, another is likelier."""
+
+_IN_A_LIST = 2
 _WORD_AFTER_SURNAME = lazy(r"[ ○*O]{0,3}(?:\(?[0-9]+\)? ?)?(\w+)")
 # After 한, 이 or 전 these make no name: 한 명의 (of one person), 이 고객 (this customer).
 _NOT_AFTER_SURNAME = words("명의 본인 고객 회원 환자 손님 학생 담당 담당자 계약자 가입자 보호자")
@@ -35,6 +40,13 @@ _SOFTWARE = words(
 )
 _HONORIFICS = ("씨", "님", " 씨", " 님")
 _NEXT_WORD = lazy(r" ?\(?(\w+)")
+_GREETING = lazy(
+    r"(?i)\b(?:hi|hello|hey|dear|thanks|thank you|regards|cheers|wife|husband|son|daughter),?\s\Z"
+)
+# Besides a form's labels, people say these before a name.
+_ANNOUNCING = NAME_LABELS | words(
+    "저는 피보 남편 아내 와이프 집사람 부인 아들 딸 따님 며느리 사위 모친 부친 동생 친구 동료 지인"
+)
 _COURTESY = lazy(r"(?:Mr|Mr?s|Dr|Prof|[Nn]ame(?: is)?)[.:]? \Z")
 
 
@@ -48,24 +60,30 @@ def is_latin_name(text: str, start: int, end: int, odds: float) -> bool:
         return odds > EVEN and _COURTESY.search(text, max(0, start - 9), start) is not None
     if " " in name:
         return odds > (SLIGHT if name.istitle() else EVEN)
+    if odds <= EVEN and name.istitle() and name.lower() not in ordinary_words():
+        return _GREETING.search(text, max(0, start - 12), start) is not None
     return odds > (SURE if name.isupper() and len(name) <= 4 else EVEN)
 
 
-def is_korean_name(text: str, start: int, end: int, odds: float, accompanied: bool) -> bool:
-    """`accompanied` says that a name of which the model is sure stands near this one."""
+def is_korean_name(text: str, start: int, end: int, odds: float, distance: int) -> bool:
+    """`distance` counts the characters to the nearest name of which the model is sure."""
     name = text[start:end]
     if len(name) == 1:
         return odds > EVEN and is_hangul(name) and _has_title(text, end)
+    if name in _ANNOUNCING or describes_a_customer(text, start, end):
+        return False
     if odds > SURE or not is_hangul(name[0]):
         return odds > EVEN
     shaped = len(name) <= 3 and name[0] in SURNAMES and " " not in name
     borne = (shaped or len(name) == 2) and name[-2:] in borne_names()
     familiar = borne and name[-2:] in given_names()
+    accompanied = distance < NEAR
     everyday = name in ordinary_words()
     labelled = not everyday and (_follows_label(text, start) or _has_role(text, end))
     unlike_a_word = name[:2] not in ordinary_words()
     if odds > EVEN:
-        vouched = accompanied and not everyday and ((borne and unlike_a_word) or odds > FAIR)
+        plausible = (borne and unlike_a_word) or (odds > FAIR and len(name.replace(" ", "")) > 2)
+        vouched = distance <= _IN_A_LIST or (accompanied and plausible and not everyday)
         return familiar or vouched or (labelled and shaped) or introduced(text, start, end)
     # The model leans against it, so it has to be a whole word, and a name that people do bear.
     rest = syllables_at(text, end)
@@ -81,9 +99,12 @@ def is_korean_name(text: str, start: int, end: int, odds: float, accompanied: bo
     return odds > SLIGHT and (labelled or (vouched and unlike_a_word))
 
 
-def is_doubtful_name(name: str, odds: float) -> bool:
+def is_doubtful_name(text: str, start: int, end: int, odds: float) -> bool:
     """Say whether a word that nothing speaks for has fair odds and a name's usual shape."""
+    name = text[start:end]
     if odds <= FAIR or len(name) not in (2, 3) or name[0] not in COMMON_SURNAMES:
+        return False
+    if name in _ANNOUNCING or describes_a_customer(text, start, end):
         return False
     return len(name) == 3 or name not in ordinary_words()
 
@@ -106,4 +127,4 @@ def _has_role(text: str, end: int) -> bool:
 
 def _follows_label(text: str, start: int) -> bool:
     before = text[max(start - 8, 0) : start].split(" ")[-2:-1]
-    return any(word in NAME_LABELS or word[:-1] in NAME_LABELS for word in before)
+    return any(word in _ANNOUNCING or word[:-1] in _ANNOUNCING for word in before)
