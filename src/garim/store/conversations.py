@@ -96,18 +96,23 @@ def append(store: Store, id: str, body: bytes, typed: Sequence[Spelling] = ()) -
         sql = "UPDATE conversations SET updated = ? WHERE id = ? RETURNING 1"
         if not transaction.run(sql, (now(), id)):
             return False
-        [(number,)] = transaction.run("SELECT count(*) FROM turns WHERE conversation = ?", (id,))
+        number = _length(transaction, id)
         sealed = store.seal(turns.c.body, (id, number), body)
         row = (id, number, sealed, _seal_typed(store, (id, number), typed))
         transaction.run("INSERT INTO turns VALUES (?, ?, ?, ?)", row)
     return True
 
 
-def read(store: Store, id: str) -> list[tuple[bytes, list[Spelling]]]:
-    """Return each turn's body and spellings, in order."""
-    sql = "SELECT number, body, typed FROM turns WHERE conversation = ? ORDER BY number"
+def length(store: Store, id: str) -> int:
     with store.database.read() as transaction:
-        rows = transaction.run(sql, (id,))
+        return _length(transaction, id)
+
+
+def read(store: Store, id: str, numbers: range) -> list[tuple[bytes, list[Spelling]]]:
+    """Return the body and spellings of each turn in `numbers`, which start at 0."""
+    sql = "SELECT number, body, typed FROM turns WHERE conversation = ? AND number BETWEEN ? AND ?"
+    with store.database.read() as transaction:
+        rows = transaction.run(f"{sql} ORDER BY number", (id, numbers.start, numbers.stop - 1))
     return [
         (store.unseal(turns.c.body, (id, n), body), _unseal_typed(store, (id, n), typed))
         for n, body, typed in rows
@@ -170,6 +175,11 @@ def forget_erased(store: Store) -> int:
             sql = "UPDATE turns SET typed = ? WHERE conversation = ? AND number = ?"
             transaction.run(sql, (_seal_typed(store, key, found), *key))
     return len(kept)
+
+
+def _length(transaction: Transaction, id: str) -> int:
+    sql = "SELECT coalesce(max(number) + 1, 0) FROM turns WHERE conversation = ?"
+    return int(transaction.run(sql, (id,))[0][0])
 
 
 def _headings(store: Store, condition: str, value: str, limit: int) -> list[Heading]:

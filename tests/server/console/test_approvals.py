@@ -78,3 +78,10 @@ def test_every_waiting_call_can_be_reached(office, monkeypatch):
         listed += re.findall(r'href="/approvals/(\w+)"', page)
         older = re.findall(r'rel="next" href="(.*?)"', page)
     assert listed == [held.id for held in office.gate.session("mina").tools.approvals.list()]
+
+
+def test_deleting_a_conversation_withdraws_its_held_call(office):
+    mina, url, approval = hold(office)
+    mina.submit(f"{url}/delete")
+    assert approval not in mina.get("/approvals").text
+    assert mina.submit(f"{approval}/approve").status_code == 400 and office.mails == []

@@ -78,7 +78,7 @@ def test_an_id_token_that_is_not_for_this_login_is_refused(office, idp, claims):
 def test_whoever_gets_no_role_cannot_log_in(office, idp):
     idp.user["groups"], client = ["visitors", "manager"], office.client()
     response = client.get(callback(client))
-    assert response.status_code == 403 and "gives a role" in response.text
+    assert response.status_code == 403 and "역할이 없습니다" in response.text
 
 
 def test_a_callback_works_only_in_the_browser_that_began_it(office):
@@ -136,7 +136,7 @@ def test_only_a_live_token_that_the_provider_signed_for_us_is_taken(office, idp)
         idp.sign(good, rsa.generate_private_key(65537, 2048)),
         idp.sign(good, new_key()),
         jwt.encode(whole, None, "none", {"kid": "first"}),
-        jwt.encode(whole, "a shared secret of some good length", "HS256", {"kid": "first"}),
+        jwt.encode(whole, jwt.Key.load("a shared secret" * 3, "HS256"), "HS256", {"kid": "first"}),
         *("..", "a.b.c", "e30.e30.", "W10.W10.AA", "eyJhbGciOltdfQ.e30.AA"),
     ]
     assert [bearer(office, token).status_code for token in bad] == [401] * len(bad)
@@ -157,7 +157,7 @@ def test_a_new_signing_key_is_fetched(office, idp, monkeypatch):
 def test_a_provider_that_is_down_is_a_plain_refusal(office, idp):
     idp.shutdown(), idp.server_close()
     response = office.client().get("/login/oidc")
-    assert response.status_code == 403 and "did not answer" in response.text
+    assert response.status_code == 403 and "응답하지 않았습니다" in response.text
 
 
 @pytest.mark.parametrize(

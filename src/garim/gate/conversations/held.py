@@ -1,6 +1,7 @@
 """Calls that a conversation holds for approval, and what becomes of them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from garim.errors import ApprovalError, ApprovalRequired, GarimError, StoreError
@@ -26,11 +27,7 @@ def state_now(owner: Caller, approval: str) -> str:
 
 def settle(owner: Caller, turns: Sequence[Turn]) -> None:
     """Send each held call that has been approved, and note what became of those decided."""
-    held = {turn.approval: turn.tool for turn in turns if turn.state == "held"}
-    settled = outcomes(turns)
-    for id, tool in held.items():
-        if id in settled:
-            continue
+    for id, tool in _unsettled(turns).items():
         try:
             what = f"was approved and sent. Its result: {Tools(owner).resume(id).text}"
         except ApprovalRequired:
@@ -45,6 +42,13 @@ def settle(owner: Caller, turns: Sequence[Turn]) -> None:
             add_turn(owner.gate.store, owner.conversation or "", outcome)
 
 
+def withdraw(owner: Caller, turns: Sequence[Turn]) -> None:
+    """Take back each held call that has not gone, so that nobody is left to decide on it."""
+    for id in _unsettled(turns):
+        with suppress(ApprovalError):
+            Approvals(owner).reject(id)
+
+
 def is_chat(gate: Gate, approval: Approval) -> bool:
     """Say whether the call was held in one of the console's conversations."""
     heading = conversations.find(gate.store, approval.conversation)
@@ -56,3 +60,9 @@ def follow_decision(approver: Caller, approval: Approval) -> None:
     gate, id = approver.gate, approval.conversation
     if is_chat(gate, approval) and (owner := find_person(gate, approval.owner)):
         settle(replace(approver, user=owner, conversation=id), read_turns(gate.store, id))
+
+
+def _unsettled(turns: Sequence[Turn]) -> dict[str, str]:
+    """Return the tool of each held call whose outcome is not yet a turn, by its approval."""
+    settled = outcomes(turns)
+    return {t.approval: t.tool for t in turns if t.state == "held" and t.approval not in settled}

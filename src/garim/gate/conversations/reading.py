@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from garim.errors import AccessDenied, FileRefused, InputRefused
 from garim.gate.caller import Caller
-from garim.gate.conversations.held import settle
+from garim.gate.conversations.held import settle, withdraw
 from garim.gate.conversations.turns import END, NoSuchConversation, Turn, read_turns
 from garim.gate.exit import Exit, Restores
 from garim.gate.files.held import HeldFile, refusals, rewrite_file
@@ -84,8 +84,9 @@ class Reading:
             gate.store.audit.append_within(transaction, event)
 
     def delete(self) -> None:
-        """Delete its turns and files. The audit keeps its rows."""
+        """Delete its turns and files, and withdraw its held calls. The audit keeps its rows."""
         self.require_owner()
+        withdraw(self.owner, self.turns())
         store = self.owner.gate.store
         event = self.owner.event("conversation", "changed", detail={"deleted": True})
         with store.database.write() as transaction:
