@@ -146,6 +146,13 @@ def in_states(store: Store, states: Collection[str] | None, owner: str | None) -
     return (row for row in found if row.state in states)
 
 
+def pending_of(store: Store, owner: str) -> set[str]:
+    """Return the ids of a user's calls that await a decision."""
+    sql = "SELECT id FROM approvals WHERE owner = ? AND state = 'pending' AND expires_at > ?"
+    with store.database.read() as transaction:
+        return {id for (id,) in transaction.run(sql, (owner, time.time()))}
+
+
 def call_of(store: Store, id: str) -> bytes | None:
     """Return the frozen call, unless it has been purged."""
     return _content(store, id, "call").partition(b" ")[2] or None

@@ -32,6 +32,7 @@ class Calls:
         self._tools = Tools(caller)
         self._step = step
         self._patient = patient
+        self._undecided = self._tools.approvals.undecided()
         self._reached = False
         self._down: str | None = None
 
@@ -66,7 +67,7 @@ class Calls:
         now = call
         if call.state == "queued" and not self._down:
             now = self._made(partial(self._first, row, arguments))
-        elif call.state == "waiting" and not self._down:
+        elif call.state == "waiting" and not self._down and call.text not in self._undecided:
             now = self._made(partial(self._tools.resume, call.text))
             if now.state == "failed" and self._tools.approvals.get(call.text).state == "rejected":
                 now = _Call("rejected", now.text)

@@ -89,11 +89,9 @@ class Runner:
             return run.state in ("queued", "waiting")
         try:
             approvals = Approvals(self.caller(run, 0))
-            return any(
-                self._gate.toolbox.serves(each.tool) if each.state == "approved" else True
-                for each in map(approvals.get, run.approvals)
-                if each.state != "pending"
-            )
+            decided = map(approvals.get, set(run.approvals) - approvals.undecided())
+            serves = self._gate.toolbox.serves
+            return any(each.state != "approved" or serves(each.tool) for each in decided)
         except StoreError:
             raise
         except GarimError:

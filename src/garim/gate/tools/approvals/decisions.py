@@ -78,6 +78,10 @@ class Approvals:
         theirs = filter(self._concerns, found)
         return [self._described(held) for held in islice(theirs, limit)]
 
+    def undecided(self) -> set[str]:
+        """Return the ids of one's own calls that are pending, without opening any."""
+        return stored.pending_of(self._store, self._caller.identity.id)
+
     def get(self, id: str) -> Approval:
         return self._described(self._held(id))
 
