@@ -1,6 +1,6 @@
 """The cost of the SQL path. Needs the peer in benchmarks/peers/sql.txt.
 
-python -m benchmarks.sql --data DATA [analysis] [rows] [stream]
+python -m benchmarks.sql --data DATA [analysis] [rows] [stream] [wide]
 """
 
 import argparse
@@ -9,6 +9,8 @@ import multiprocessing
 import re
 import resource
 import sqlite3
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -146,17 +148,44 @@ def stream(urls: dict[str, str], folder: str) -> None:
         verdict(f"{engine}: peak for ten times the rows", peaks[1] / peaks[0], at_most=1.25)
 
 
+def _command_seconds(folder: str, *arguments: str) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    command = [sys.executable, "-m", "garim", *arguments]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def wide(parent: str) -> None:
+    """The commands, start-up included, on databases of many tables."""
+    for tables in (20, 200, 2000):
+        folder = tempfile.mkdtemp(dir=parent)
+        with closing(sqlite3.connect(Path(folder, "crm.db"))) as connection, connection:
+            connection.execute(TABLE)
+            connection.executemany(f"INSERT INTO customer VALUES (?{', ?' * 7})", customers(50))
+            for number in range(1, tables):
+                connection.execute(f"CREATE TABLE customer_{number} AS SELECT * FROM customer")
+        verdict(
+            f"{tables} tables: garim init, s", _command_seconds(folder, "init", "--db=a=crm.db")
+        )
+        query = ("query", "a", "select * from customer limit 3")
+        seconds = min(_command_seconds(folder, *query) for _ in range(3))
+        verdict(f"{tables} tables: garim query, s", seconds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--engines", nargs="+", default=["sqlite", "postgresql", "mysql"])
-    parser.add_argument("parts", nargs="*", default=["analysis", "rows", "stream"])
+    parser.add_argument("parts", nargs="*", default=["analysis", "rows", "stream", "wide"])
     options = parser.parse_args()
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         if "analysis" in options.parts:
             with postgresql_server() as server:
                 analysis(options.data, server, folder)
+        if "wide" in options.parts:
+            wide(folder)
         if not {"rows", "stream"} & set(options.parts):
             return
         starts = {"postgresql": postgresql_server, "mysql": mysql_server}
