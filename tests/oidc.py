@@ -36,7 +36,7 @@ class Provider(ThreadingHTTPServer):
         key = key or self.keys[kid]
         standard = {"iss": self.issuer, "iat": int(time.time()), "exp": int(time.time()) + 300}
         claims = {k: v for k, v in {**standard, **claims}.items() if v is not None}
-        return jwt.encode(claims, key, _algorithm(key), {"kid": kid})
+        return jwt.encode(claims, jwt.Key.load(key, _algorithm(key)), _algorithm(key), {"kid": kid})
 
 
 def _algorithm(key):

@@ -168,7 +168,7 @@ def test_a_page_as_text_has_no_markup(desk):
 @pytest.mark.parametrize(
     ("name", "text", "reason"),
     [
-        ("a.json", '{"a": 1,\n}', "not valid JSON at line 2"),
+        ("a.json", '{"a": 1,\n"b"}', "not valid JSON at line 2"),
         ("a.jsonl", '{"a": 1}\n{"a": 1}\n{oops}\n', "not valid JSON at line 3"),
         ("a.xml", "<a>\n<b></a>", "not well-formed XML at line 2"),
         ("a.xml", '<!DOCTYPE a [<!ENTITY b "010">]><a>&b;-2345-6789</a>', "declares XML entities"),

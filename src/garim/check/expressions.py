@@ -162,7 +162,7 @@ def _comprehension(
         for condition in loop.ifs:
             evaluate(block, condition)
     parts = (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,)
-    value = block.boxed(node, union(evaluate(block, part) for part in parts))
+    value = block.boxed(node, union(evaluate(block, part) for part in parts if part))
     block.names = before
     return value
 

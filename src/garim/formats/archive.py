@@ -50,8 +50,7 @@ class Archive:
         stored = member.compress_type == zipfile.ZIP_STORED
         copy.compress_type = zipfile.ZIP_STORED if stored else zipfile.ZIP_DEFLATED
         copy.external_attr, copy.create_system = member.external_attr, member.create_system
-        # Public as `compress_level` from Python 3.13, which keeps this name too.
-        copy._compresslevel = _COMPRESSION_LEVEL  # type: ignore[attr-defined]
+        copy.compress_level = _COMPRESSION_LEVEL
         with self._target.open(copy, "w", force_zip64=member.file_size > 1024 * MEGABYTE) as out:
             yield out
 

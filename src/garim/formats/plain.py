@@ -75,9 +75,9 @@ class _Tables:
                 ]
             start += len(line) + 1
         headed = []
-        for mark, cells in found.items():
-            if cells:
-                rows, columns, starts, texts = zip(*cells, strict=True)
+        for mark, placed in found.items():
+            if placed:
+                rows, columns, starts, texts = zip(*placed, strict=True)
                 for at, heading in self._headings[mark].read(rows, columns, texts).items():
                     headed.append((Piece(starts[at], starts[at] + len(texts[at]), LOGGED), heading))
         return sorted(headed, key=lambda it: it[0].start)

@@ -54,7 +54,7 @@ class _Connection(sqlite3.Connection):
     def __init__(self, file: Path) -> None:
         super().__init__(
             file,
-            BUSY_SECONDS,
+            timeout=BUSY_SECONDS,
             isolation_level=None,
             check_same_thread=False,
             cached_statements=1024,
