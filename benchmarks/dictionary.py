@@ -24,7 +24,7 @@ def invent_names(data: Path, count: int) -> list[str]:
     while len(names) < count:
         heads = random.choices(surnames, [1 / (n + 9) for n in range(len(surnames))], k=count)
         tails = random.choices(list(births), list(births.values()), k=count)
-        names |= dict.fromkeys(map(str.__add__, heads, tails))
+        names |= dict.fromkeys(map(str.__add__, heads, tails, strict=True))
     return list(names)[:count]
 
 

@@ -1,6 +1,6 @@
 """Install Garim as a user would, outside the checkout, and try the demo, console and name model.
 
-    python -m checks.installed python3.11 python3.13
+    python -m checks.installed python3.15
 
 Each Python gets a wheel and a git URL, both of the last commit. It needs uv and a package index.
 """

@@ -9,14 +9,14 @@ import socketserver
 import threading
 from contextlib import ExitStack, contextmanager, suppress
 
-import httpx
+import httpx2
 import pytest
 
 from garim.store import accounts
 from tests.serving import serving
 
 
-class Client(httpx.Client):
+class Client(httpx2.Client):
     """Keeps cookies, follows no redirect, and `submit`s forms with the CSRF token."""
 
     def csrf(self):
@@ -35,7 +35,7 @@ class Wire(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), None)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.received = []
-        self._port = httpx.URL(url).port
+        self._port = httpx2.URL(url).port
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def finish_request(self, browser, _):

@@ -32,7 +32,7 @@ _NOT_INSTANCES = ("type", "Type", "Callable", "Literal")
 _MOST_POSSIBILITIES = 64
 
 
-def evaluate(block: "Block", node: ast.expr) -> Value:
+def evaluate(block: Block, node: ast.expr) -> Value:
     match node:
         case ast.Constant(written):
             return one(Constant(written) if isinstance(written, str) else CONSTANT)
@@ -78,7 +78,7 @@ def evaluate(block: "Block", node: ast.expr) -> Value:
     return one(CONSTANT) if isinstance(node, ast.Compare) else UNKNOWN
 
 
-def attribute(block: "Block", owner: Value, name: str) -> Value:
+def attribute(block: Block, owner: Value, name: str) -> Value:
     found: set[Atom] = set()
     for atom in opened(owner):
         if isinstance(atom, Ref):
@@ -94,13 +94,13 @@ def attribute(block: "Block", owner: Value, name: str) -> Value:
     return frozenset(found)
 
 
-def types_in(block: "Block", annotation: ast.expr | None) -> Value:
+def types_in(block: Block, annotation: ast.expr | None) -> Value:
     """Return the classes that an annotation names."""
     match annotation:
         case ast.Constant(str(text)):
             try:
                 return types_in(block, ast.parse(text, mode="eval").body)
-            except (SyntaxError, ValueError):
+            except SyntaxError, ValueError:
                 return UNKNOWN
         case ast.BinOp(left, _, right):
             return types_in(block, left) | types_in(block, right)
@@ -125,14 +125,14 @@ def is_setting(key: ast.expr | None) -> bool:
     return isinstance(key, ast.Constant) and key.value in libraries.SETTING_WORDS
 
 
-def _named(block: "Block", node: ast.expr, value: Value) -> Value:
+def _named(block: Block, node: ast.expr, value: Value) -> Value:
     for atom in value:
         if isinstance(atom, Ref):
             block.forged(node, forgery.by_name(atom.path))
     return value
 
 
-def _member(block: "Block", owner: Class, name: str) -> Value:
+def _member(block: Block, owner: Class, name: str) -> Value:
     for method in owner.setters.pop(name, ()):
         block.result_of(method)
     if name not in owner.members:
@@ -148,13 +148,13 @@ def _is_property(atom: Atom) -> bool:
     return any(ast.unparse(decorator).endswith("property") for decorator in decorators)
 
 
-def _entry(block: "Block", key: ast.expr | None, value: ast.expr) -> Value:
+def _entry(block: Block, key: ast.expr | None, value: ast.expr) -> Value:
     held = (evaluate(block, key) if key else NOTHING) | evaluate(block, value)
     return NOTHING if is_setting(key) else held
 
 
 def _comprehension(
-    block: "Block", node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
+    block: Block, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 ) -> Value:
     before = dict(block.names)
     for loop in node.generators:
@@ -167,7 +167,7 @@ def _comprehension(
     return value
 
 
-def _call(block: "Block", node: ast.Call) -> Value:
+def _call(block: Block, node: ast.Call) -> Value:
     callee = evaluate(block, node.func)
     arguments = [evaluate(block, argument) for argument in node.args]
     named: dict[str | None, Value] = {}

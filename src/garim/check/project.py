@@ -41,7 +41,7 @@ class Project:
         self.unreadable: dict[Path, Finding] = {}
         self._modules: dict[Path, Module | None] = {}
 
-    def module(self, file: Path) -> "Module | None":
+    def module(self, file: Path) -> Module | None:
         if file not in self._modules:
             self._modules[file] = None
             try:
@@ -58,7 +58,7 @@ class Project:
                 self._refuse(file, 1, "it is nested too deeply")
         return self._modules[file]
 
-    def finish(self, module: "Module") -> None:
+    def finish(self, module: Module) -> None:
         """Read the functions that nothing has called."""
         try:
             while module.unread:
@@ -115,7 +115,7 @@ class Module:
         for root in self._roots:
             place = root.joinpath(*parts)
             for file in (place.with_suffix(".py"), place / "__init__.py"):
-                if os.path.isfile(file):  # noqa: PTH113 - Path.is_file raises in a closed folder.
+                if file.is_file():
                     return file.resolve()
         return None
 

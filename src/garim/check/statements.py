@@ -29,7 +29,7 @@ Names = dict[str, Value]
 class Block:
     """One scope. `names` is what each name may hold at the statement being read."""
 
-    def __init__(self, module: "Module", outer: "Block | None", owner: Class | None = None) -> None:
+    def __init__(self, module: Module, outer: Block | None, owner: Class | None = None) -> None:
         self.module = module
         self.names: Names = {}
         self.returns = NOTHING
@@ -135,7 +135,7 @@ class Block:
             outer = outer._outer
 
     def _take_parameters(
-        self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, home: "Block"
+        self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, home: Block
     ) -> None:
         given = node.args
         ordered = [*given.posonlyargs, *given.args]

@@ -22,9 +22,9 @@ class Ref(NamedTuple):
 
     path: str
     guarded: bool = False
-    carried: "Value" = frozenset()
+    carried: Value = frozenset()
 
-    def then(self, step: str) -> "Atom":
+    def then(self, step: str) -> Atom:
         path = libraries.public(self.path + step)
         if libraries.GATED.fullmatch(path):
             return GATED
@@ -47,9 +47,9 @@ class Gated:
 class Box:
     """A collection, or text made of parts. It holds whatever is put in, under any of its names."""
 
-    contents: set["Atom"] = field(default_factory=set)
+    contents: set[Atom] = field(default_factory=set)
 
-    def put(self, value: Iterable["Atom"]) -> None:
+    def put(self, value: Iterable[Atom]) -> None:
         self.contents.update(
             CONSTANT if isinstance(a, Constant) and not libraries.HOST.search(a.text or "") else a
             for a in value
@@ -61,9 +61,9 @@ class Function:
     """Defined in the project. Its body is read once, when first needed."""
 
     node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-    outer: "Block"
-    returns: "Value | None" = None
-    adds: dict[str, "Value"] = field(default_factory=dict)
+    outer: Block
+    returns: Value | None = None
+    adds: dict[str, Value] = field(default_factory=dict)
     """What it puts into the collection that it is passed, by the parameter's name."""
 
 
@@ -71,8 +71,8 @@ class Function:
 class Class:
     """Defined in the project. It stands for its instances too."""
 
-    bases: "Value"
-    members: dict[str, "Value"] = field(default_factory=dict)
+    bases: Value
+    members: dict[str, Value] = field(default_factory=dict)
     setters: dict[str, list[Function]] = field(default_factory=dict)
     """The methods not yet read that set each attribute."""
 

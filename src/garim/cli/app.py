@@ -7,6 +7,7 @@ import os
 import sys
 from importlib import import_module
 from typing import Any
+lazy from importlib.metadata import version
 
 import typer
 from typer.core import TyperGroup
@@ -68,8 +69,6 @@ app = typer.Typer(
 
 def _version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
         print(version("garim"))
         raise typer.Exit
 

@@ -3,15 +3,13 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from garim.cli.options import Config, Conversation, User, open_session
 from garim.errors import AccessDenied, ApprovalError, FileRefused
-
-if TYPE_CHECKING:
-    from garim.gate.tools import Approval, Approvals, Preview
+lazy from garim.gate.tools import Approval, Approvals, Preview
 
 app = typer.Typer(no_args_is_help=True, help="List, approve and reject held tool calls.")
 
@@ -99,7 +97,7 @@ def reject(
     print(f"rejected {id}; nothing is sent")
 
 
-def _preview(approvals: "Approvals", id: str) -> "Preview | str":
+def _preview(approvals: Approvals, id: str) -> Preview | str:
     """Return the call, or why it cannot be shown."""
     try:
         return approvals.show(id)
@@ -107,7 +105,7 @@ def _preview(approvals: "Approvals", id: str) -> "Preview | str":
         return str(refusal)
 
 
-def _as_json(approval: "Approval", preview: "Preview | str") -> dict[str, Any]:
+def _as_json(approval: Approval, preview: Preview | str) -> dict[str, Any]:
     described: dict[str, Any] = vars(approval) | {"kinds": sorted(approval.kinds)}
     described |= {k: v.isoformat() for k, v in described.items() if k.endswith("_at") and v}
     if isinstance(preview, str):
@@ -124,7 +122,7 @@ def _as_json(approval: "Approval", preview: "Preview | str") -> dict[str, Any]:
     }
 
 
-def _print(approval: "Approval", preview: "Preview | str", whole_files: bool = True) -> None:
+def _print(approval: Approval, preview: Preview | str, whole_files: bool = True) -> None:
     expires = f"{approval.expires_at.astimezone():%Y-%m-%d %H:%M}"
     typer.secho(f"{approval.id}  {_line(approval.tool)}  {approval.state}", bold=True)
     typer.echo(f"  from {_line(approval.owner)}, until {expires}")
@@ -159,7 +157,7 @@ def _block(text: str) -> str:
     return "\n    | ".join("\t".join(map(_line, line.split("\t"))) for line in text.split("\n"))
 
 
-def _save(preview: "Preview", folder: Path) -> None:
+def _save(preview: Preview, folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for file in preview.attachments:

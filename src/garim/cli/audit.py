@@ -6,17 +6,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import orjson
 import typer
 
 from garim.cli.options import Config, Conversation, User, open_gate, open_operator
 from garim.errors import FileRefused
-
-if TYPE_CHECKING:
-    from garim.gate.gate import Gate
-    from garim.store.audit_rows import Row
+lazy from garim.gate.administration.export import export_xlsx
+lazy from garim.gate.administration.filters import parse_filter
+lazy from garim.gate.gate import Gate
+lazy from garim.store import audit_search
+lazy from garim.store.audit_rows import Row
+lazy from garim.store.audit_verify import verify as verified
 
 app = typer.Typer(help="Read, verify and export the audit.", no_args_is_help=True)
 
@@ -70,8 +72,6 @@ def list_rows(
 @app.command()
 def verify(config: Config = None, user: User = None, conversation: Conversation = None) -> None:
     """Check the whole chain, whoever asks, for edits, gaps and a cut tail. Exits 1 on any."""
-    from garim.store.audit_verify import verify as verified
-
     with open_gate(config) as gate:
         verdict = verified(gate.store.audit)
     for problem in verdict.problems:
@@ -90,8 +90,6 @@ def export(
     **filters: str | None,
 ) -> None:
     """Write rows to an Excel workbook."""
-    from garim.gate.administration.export import export_xlsx
-
     if out.suffix.lower() != ".xlsx":
         raise typer.BadParameter("name an .xlsx file, or use: garim audit list --jsonl")
     with open_operator(config, user) as caller:
@@ -107,23 +105,18 @@ def export(
     print(f"wrote {count} rows to {out}", file=sys.stderr)
 
 
-def _rows(
-    gate: "Gate", filters: Mapping[str, str | None], after: int | None = None
-) -> Iterator["Row"]:
-    from garim.gate.administration.filters import parse_filter
-    from garim.store import audit_search
-
+def _rows(gate: Gate, filters: Mapping[str, str | None], after: int | None = None) -> Iterator[Row]:
     given = {"user" if name == "by" else name: value for name, value in filters.items()}
     conversation = given.pop("conversation") or None
     wanted = replace(parse_filter(gate, given), conversation=conversation)
     return audit_search.rows(gate.store.database, wanted, after)
 
 
-def _json(row: "Row") -> str:
+def _json(row: Row) -> str:
     return orjson.dumps(row.as_json()).decode()
 
 
-def _line(row: "Row") -> str:
+def _line(row: Row) -> str:
     event = row.event
     counts = " ".join(f"{kind}={count}" for kind, count in event.counts.items())
     return (
@@ -132,7 +125,7 @@ def _line(row: "Row") -> str:
     ).rstrip()
 
 
-def _print_list(rows: Iterable["Row"]) -> None:
+def _print_list(rows: Iterable[Row]) -> None:
     separator = "["
     for row in rows:
         print(separator, _json(row), sep="\n", end="")

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+lazy from garim.check import check_paths
+
 
 def check(
     paths: Annotated[
@@ -12,8 +14,6 @@ def check(
     ],
 ) -> None:
     """Fail if code calls a model round the gate, or forges a Masked."""
-    from garim.check import check_paths
-
     findings = check_paths(paths)
     for finding in findings:
         print(finding)

@@ -7,6 +7,9 @@ from typing import Annotated
 import typer
 
 from garim.errors import InputRefused
+lazy from garim.demo.data import create_demo
+lazy from garim.demo.walk import walk
+lazy from garim.gate.gate import Gate
 
 
 def demo(
@@ -16,10 +19,6 @@ def demo(
     ] = None,
 ) -> None:
     """Walk the whole path on a made-up insurer's database. Needs no model and no network."""
-    from garim.demo.data import create_demo
-    from garim.demo.walk import walk
-    from garim.gate.gate import Gate
-
     if keep:
         try:
             keep.mkdir(parents=True)

@@ -2,15 +2,18 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from rich.console import Console
+lazy from rich.table import Column, Table
+lazy from rich.text import Text
 
 from garim.cli.options import Config
 from garim.errors import FileRefused
-
-if TYPE_CHECKING:
-    from garim.drill import Report
+lazy from garim.drill import Report, Verdict, run_drill
+lazy from garim.drill.page import page_of
+lazy from garim.gate.gate import POLICY_FILE
 
 _STYLES = {"LEAK": "bold red", "FAULT": "red", "ALLOWED": "yellow", "PASS": "green"}
 _MOST_FINDINGS = 3
@@ -33,10 +36,6 @@ def drill(
 
     No model or connector is called. It exits 1 on a leak or a fault.
     """
-    from garim.drill import Verdict, run_drill
-    from garim.drill.page import page_of
-    from garim.gate.gate import POLICY_FILE
-
     if output.suffix.lower() not in (".html", ".htm"):
         raise typer.BadParameter("the report's name ends in .html", param_hint="--output")
     report = run_drill(config or POLICY_FILE, accept or ())
@@ -53,11 +52,7 @@ def drill(
         raise typer.Exit(1)
 
 
-def _print_table(report: "Report") -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
+def _print_table(report: Report) -> None:
     table = Table(
         Column("Path", no_wrap=True),
         Column("Subject", overflow="fold", max_width=44),

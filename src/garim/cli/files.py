@@ -6,18 +6,23 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated
+from typing import IO, Annotated
 
 import typer
+lazy from rich.console import Console
+lazy from rich.progress import Progress as Bar
 
 from garim.cli.options import Config, Conversation, User, open_operator, open_session
 from garim.errors import InputRefused
 from garim.formats.encoding import NOT_TEXT, decoded
 from garim.formats.known import DOCUMENTS, HEAD_BYTES, identify
-
-if TYPE_CHECKING:
-    from garim.gate.files import Outcome
-    from garim.gate.files.sources import Progress, Source
+lazy from garim.cli.spans import add_spans
+lazy from garim.gate.exit import release_answer
+lazy from garim.gate.files import Files, Outcome, Stream
+lazy from garim.gate.files.held import refusals
+lazy from garim.gate.files.outcome import outcome_of
+lazy from garim.gate.files.sources import Progress, Source
+lazy from garim.gate.files.staging import staging
 
 File = Annotated[
     Path | None,
@@ -88,9 +93,6 @@ def release(
     source = _source(file, extension)
     with open_session(config, user, conversation) as session:
         if isinstance(source, str):
-            from garim.gate.exit import release_answer
-            from garim.gate.files.outcome import outcome_of
-
             answer, exit = release_answer(session.caller, source, viewer)
             _write_text(answer, output)
             _tell(*outcome_of(exit).notes)
@@ -118,12 +120,8 @@ def scan(
 ) -> None:
     """List where personal values are, and their kinds. Nothing is changed or stored."""
     if jsonl:
-        from garim.cli.spans import add_spans
-
         add_spans(_read(file), config, user)
         return
-    from garim.gate.files import Files, Stream
-
     source = _source(file, extension)
     if isinstance(source, str):
         source = Stream(io.BytesIO(source.encode()))
@@ -139,7 +137,7 @@ def scan(
         raise typer.Exit(1)
 
 
-def _source(file: Path | None, extension: str | None) -> "Source | str":
+def _source(file: Path | None, extension: str | None) -> Source | str:
     """Return the file to read, or the text that was typed or piped."""
     if file is not None and not _is_input(file) and not file.is_fifo():
         if extension:
@@ -148,8 +146,6 @@ def _source(file: Path | None, extension: str | None) -> "Source | str":
     data = None if extension and not file else _read(file)
     if data is not None and not extension and _is_text("", data):
         return _decoded(data)
-    from garim.gate.files import Stream
-
     name = f"input.{extension.lstrip('.')}" if extension else ""
     return Stream(sys.stdin.buffer if data is None else io.BytesIO(data), name)
 
@@ -186,9 +182,6 @@ def _write_text(text: str, output: str | None) -> None:
         sys.stdout.buffer.write(text.encode())
         sys.stdout.buffer.flush()
         return
-    from garim.gate.files.held import refusals
-    from garim.gate.files.staging import staging
-
     with refusals(), staging(str(output)) as staged:
         with staged.file(lambda: "output.txt") as out:
             out.write(text.encode())
@@ -196,9 +189,9 @@ def _write_text(text: str, output: str | None) -> None:
 
 
 def _write_files(
-    source: "Source",
+    source: Source,
     output: str | None,
-    write: Callable[[str | IO[bytes], "Progress | None"], "Outcome"],
+    write: Callable[[str | IO[bytes], Progress | None], Outcome],
 ) -> None:
     to_stdout = output in (None, "-")
     if to_stdout and isinstance(source, Path) and source.is_dir():
@@ -229,14 +222,11 @@ def _check_extension(source: Path, output: str) -> None:
 
 
 @contextmanager
-def _progress() -> Iterator["Progress | None"]:
+def _progress() -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with Bar(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("Reading", total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total or None)
 

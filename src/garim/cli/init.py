@@ -10,6 +10,10 @@ from typing import Annotated
 import typer
 
 from garim.errors import GarimError, PolicyError
+lazy from garim.gate.queries.starter import Starter, starter_policy
+lazy from garim.gate.queries.survey import survey
+lazy from garim.sources.databases.pools import without_password
+lazy from garim.store.keys import make_private_folder
 
 _KEYS = ".garim-keys"
 _DATABASE = re.compile(r"([\w-]+)=(.+)", re.S)
@@ -32,9 +36,6 @@ def init(
     show: Annotated[bool, typer.Option("--print", help="Print the policy; write nothing.")] = False,
 ) -> None:
     """Write a first policy, with a rule for each column of each database."""
-    from garim.gate.queries.starter import Starter, starter_policy
-    from garim.gate.queries.survey import survey
-
     databases = _databases(db or [])
     if not show and os.path.lexists(config):
         raise PolicyError(
@@ -92,14 +93,10 @@ def _location(given: str, folder: Path) -> tuple[str, str, str | None]:
         return f"sqlite:///{path}", given, None
     if url != given:
         return url, given, None
-    from garim.sources.databases.pools import without_password
-
     return url, *without_password(url)
 
 
 def _write(config: Path, text: str, passwords: dict[Path, str]) -> None:
-    from garim.store.keys import make_private_folder
-
     try:
         config.parent.mkdir(parents=True, exist_ok=True)
         for path, password in passwords.items():

@@ -4,16 +4,15 @@ import getpass
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from garim.errors import PolicyError
-
-if TYPE_CHECKING:
-    from garim.gate.caller import Caller
-    from garim.gate.gate import Gate
-    from garim.gate.session import Session
+lazy from garim.gate.caller import DEFAULT_CONVERSATION, Caller
+lazy from garim.gate.gate import POLICY_FILE, Gate
+lazy from garim.gate.session import Session
+lazy from garim.policy.rights import Identity
 
 Config = Annotated[
     Path | None,
@@ -33,10 +32,8 @@ Conversation = Annotated[
 ]
 
 
-def open_gate(config: Path | None, *, needs_policy: bool = False) -> "Gate":
+def open_gate(config: Path | None, *, needs_policy: bool = False) -> Gate:
     """Open the gate. Without a policy file, a command that `needs_policy` is refused."""
-    from garim.gate.gate import POLICY_FILE, Gate
-
     if needs_policy and config is None and not Path(POLICY_FILE).exists():
         raise PolicyError(f"there is no {POLICY_FILE} here; write one with: garim init")
     return Gate.open(config)
@@ -45,11 +42,8 @@ def open_gate(config: Path | None, *, needs_policy: bool = False) -> "Gate":
 @contextmanager
 def open_session(
     config: Path | None, user: str | None, conversation: str | None, *, needs_policy: bool = False
-) -> Iterator["Session"]:
+) -> Iterator[Session]:
     """Act as `user`. Whoever can read the key may act as anyone, so the option is trusted."""
-    from garim.gate.caller import DEFAULT_CONVERSATION, Caller
-    from garim.gate.session import Session
-
     with open_gate(config, needs_policy=needs_policy) as gate:
         who = getpass.getuser() if user is None else user
         name = DEFAULT_CONVERSATION if conversation is None else conversation
@@ -59,11 +53,8 @@ def open_session(
 @contextmanager
 def open_operator(
     config: Path | None, user: str | None, conversation: str | None = None
-) -> Iterator["Caller"]:
+) -> Iterator[Caller]:
     """Act where no right is needed, so the operating-system user need not be in the policy."""
-    from garim.gate.caller import Caller
-    from garim.policy.rights import Identity
-
     with open_gate(config) as gate:
         name = getpass.getuser()
         who = user or (name if name in gate.policy.users else Identity(name, name))

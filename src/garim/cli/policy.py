@@ -7,6 +7,10 @@ from typing import Annotated
 import typer
 
 from garim.cli.options import Config, Conversation, User, open_session
+lazy from garim.gate.gate import POLICY_FILE, read_policy
+lazy from garim.gate.queries.review import check_policy
+lazy from garim.gate.queries.starter import rule_line
+lazy from garim.policy.parse import line_of, parse_policy
 
 app = typer.Typer(
     help="Review the policy and find columns to write rules for.", no_args_is_help=True
@@ -21,11 +25,6 @@ def check(
     conversation: Conversation = None,
 ) -> None:
     """Report rules that match nothing, switched-off patterns and columns with no rule."""
-    from garim.gate.gate import POLICY_FILE, read_policy
-    from garim.gate.queries.review import check_policy
-    from garim.gate.queries.starter import rule_line
-    from garim.policy.parse import line_of, parse_policy
-
     file = config or Path(POLICY_FILE)
     text = read_policy(file)
     findings = check_policy(parse_policy(text, file, os.environ))
@@ -49,8 +48,6 @@ def suggest(
     conversation: Conversation = None,
 ) -> None:
     """List a query's columns and aliases with a rule for each, without asking the database."""
-    from garim.gate.queries.starter import rule_line
-
     with open_session(config, user, conversation, needs_policy=True) as session:
         suggestions = session.sql.suggest(connection, sql)
     for each in suggestions:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from garim.cli.options import Config, Conversation, User, open_session
+lazy from garim.cli.rows import WRITERS
 
 
 class Format(StrEnum):
@@ -33,8 +34,6 @@ def query(
     """Run a read-only query and print the result as a model may see it."""
     if (sql is None) == (template is None) or (template and everything):
         raise typer.BadParameter("give either SQL or --template; --all goes with SQL")
-    from garim.cli.rows import WRITERS
-
     arguments = _arguments(arg or [])
     with open_session(config, user, conversation, needs_policy=True) as session:
         if template is not None:

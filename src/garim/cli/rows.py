@@ -14,6 +14,7 @@ from rich.cells import get_character_cell_size
 
 from garim.columns.cells import cell_text
 from garim.masked import MaskedTable
+lazy from garim.formats.delimited import as_text
 
 Rows = Sequence[Sequence[Any]]
 
@@ -31,8 +32,6 @@ def _write_json(first: MaskedTable, rest: Iterable[Rows]) -> None:
 
 
 def _write_csv(first: MaskedTable, rest: Iterable[Rows]) -> None:
-    from garim.formats.delimited import as_text
-
     def field(cell: object) -> str:
         if isinstance(cell, str):
             return cell if cell[:1].isalnum() or _SIGNED_NUMBER.fullmatch(cell) else as_text(cell)

@@ -4,17 +4,23 @@ import getpass
 import os
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from garim.cli.options import Config, Conversation, open_gate
 from garim.errors import FileRefused, PolicyError
-
-if TYPE_CHECKING:
-    from garim.gate.gate import Gate
-    from garim.gate.playbooks import Playbooks
-    from garim.store.runs.rows import Result, Run
+lazy from garim.gate.caller import Caller
+lazy from garim.gate.files.staging import staging
+lazy from garim.gate.gate import Gate, read_policy
+lazy from garim.gate.playbooks import Playbooks
+lazy from garim.gate.playbooks.runner import RETRY_SECONDS
+lazy from garim.gate.playbooks.values import as_text
+lazy from garim.policy.fields import did_you_mean
+lazy from garim.policy.parse import parse_section
+lazy from garim.policy.playbooks import Playbook
+lazy from garim.store.runs import Runs
+lazy from garim.store.runs.rows import OPEN, Result, Run
 
 _POLL_SECONDS = 1
 
@@ -44,10 +50,6 @@ def run(
         raise typer.BadParameter("each run has its own", param_hint="--conversation")
     if bool(resume) == bool(playbook or history):
         raise typer.BadParameter("give a playbook, --resume RUN or --history")
-    from garim.gate.caller import Caller
-    from garim.gate.playbooks import Playbooks
-    from garim.store.runs import Runs
-
     with open_gate(config, needs_policy=True) as gate:
         runs = Runs(gate.store)
         if history:
@@ -65,13 +67,8 @@ def run(
         _follow(gate, playbooks, current, wait, output)
 
 
-def _found(gate: "Gate", playbook: str) -> tuple[str, str | None, str | None]:
+def _found(gate: Gate, playbook: str) -> tuple[str, str | None, str | None]:
     """Return the playbook's name, its text if it is a file, and its owner."""
-    from garim.gate.gate import read_policy
-    from garim.policy.fields import did_you_mean
-    from garim.policy.parse import parse_section
-    from garim.policy.playbooks import Playbook
-
     known, file = gate.policy.playbooks, Path(playbook)
     if playbook in known:
         return playbook, None, known[playbook].owner
@@ -82,13 +79,7 @@ def _found(gate: "Gate", playbook: str) -> tuple[str, str | None, str | None]:
     return file.name, text, parse_section(Playbook, text, file, os.environ, gate.policy).owner
 
 
-def _follow(
-    gate: "Gate", playbooks: "Playbooks", run: "Run", wait: bool, output: Path | None
-) -> None:
-    from garim.gate.playbooks.runner import RETRY_SECONDS
-    from garim.gate.playbooks.values import as_text
-    from garim.store.runs.rows import OPEN
-
+def _follow(gate: Gate, playbooks: Playbooks, run: Run, wait: bool, output: Path | None) -> None:
     told: set[str] = set()
     while True:
         for id in run.approvals:
@@ -118,7 +109,7 @@ def _follow(
         raise typer.Exit(1)
 
 
-def _summary(result: "Result") -> str:
+def _summary(result: Result) -> str:
     if result.state != "done":
         return result.state
     if result.columns is None:
@@ -127,8 +118,6 @@ def _summary(result: "Result") -> str:
 
 
 def _written(folder: Path, name: str, data: bytes) -> Path:
-    from garim.gate.files.staging import staging
-
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with staging(folder / name) as staged:

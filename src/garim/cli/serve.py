@@ -11,6 +11,11 @@ from typing import Annotated
 import typer
 
 from garim.cli.options import Config, open_gate
+lazy from garim.demo.console import prepare
+lazy from garim.demo.data import create_demo
+lazy from garim.server.console.login import first_link
+lazy from garim.server.logs import log_as_json
+lazy from garim.server.running import address_of, listen, server_for
 
 
 def serve(
@@ -26,24 +31,16 @@ def serve(
     ] = False,
 ) -> None:
     """Serve the model proxy at /v1, the MCP gateway at /mcp and the console at /."""
-    from garim.server.console.login import first_link
-    from garim.server.logs import log_as_json
-    from garim.server.running import address_of, listen, server_for
-
     if demo and config:
         raise typer.BadParameter("--demo brings its own policy", param_hint="--config")
     log_as_json(log_requests)
     with ExitStack() as stack:
         if demo:
-            from garim.demo.data import create_demo
-
             config = create_demo(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         gate = stack.enter_context(open_gate(config, needs_policy=True))
         listener = stack.enter_context(listen(host, port))
         gate.address = address_of(listener)
         if demo:
-            from garim.demo.console import prepare
-
             prepare(gate)
         elif link := first_link(gate, gate.address):
             print(link, file=sys.stderr)

@@ -8,6 +8,7 @@ from typing import Any
 from garim.cli.options import open_operator
 from garim.detect.scanner import Scanner
 from garim.errors import InputRefused
+lazy from garim.gate.files.readers import Finder
 
 _LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
@@ -20,8 +21,6 @@ def add_spans(data: bytes, config: Path | None, user: str | None) -> None:
     if config is None and not Path("garim.yaml").exists():
         found = Scanner().scan_many(texts)
     else:
-        from garim.gate.files.readers import Finder
-
         with open_operator(config, user) as caller:
             found = Finder(caller).spans(texts, {})
     for index, record in enumerate(records):

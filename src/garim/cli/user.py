@@ -6,6 +6,11 @@ from typing import Annotated
 import typer
 
 from garim.cli.options import Config, Conversation, User, open_gate, open_operator, open_session
+lazy from garim.gate.accounts import Accounts, welcome_link
+lazy from garim.gate.api_keys import new_key, revoke_key
+lazy from garim.gate.gate import POLICY_FILE
+lazy from garim.policy.rights import identify
+lazy from garim.store import api_keys
 
 app = typer.Typer(help="API keys, and links for the console's login.", no_args_is_help=True)
 
@@ -18,9 +23,6 @@ def key(
     conversation: Conversation = None,
 ) -> None:
     """Print a new API key for the proxy and the MCP gateway. It can never approve a call."""
-    from garim.gate.api_keys import new_key
-    from garim.policy.rights import identify
-
     with open_session(config, owner, conversation, needs_policy=True) as session:
         by = identify(session.caller.policy, user) if user else None
         print(new_key(session.caller, by))
@@ -29,8 +31,6 @@ def key(
 @app.command()
 def keys(config: Config = None) -> None:
     """List the keys by id."""
-    from garim.store import api_keys
-
     with open_gate(config, needs_policy=True) as gate:
         for info in api_keys.listed(gate.store):
             print(f"{info.id}  {info.created:%Y-%m-%d %H:%M}  {info.owner}")
@@ -43,8 +43,6 @@ def revoke(
     user: User = None,
 ) -> None:
     """Revoke a key at once."""
-    from garim.gate.api_keys import revoke_key
-
     with open_operator(config, user) as caller:
         revoke_key(caller, id, anyones=True)
 
@@ -62,9 +60,6 @@ def invite(
     user: User = None,
 ) -> None:
     """Print a one-time link with which a user sets, or resets, their console password."""
-    from garim.gate.accounts import Accounts, welcome_link
-    from garim.gate.gate import POLICY_FILE
-
     with open_operator(config or Path(POLICY_FILE), user) as caller:
         origin = url or caller.policy.console.url or "http://127.0.0.1:8400"
         print(welcome_link(origin, Accounts(caller.gate).invite(invited, caller)))

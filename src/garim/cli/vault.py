@@ -4,15 +4,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from garim.cli.options import Config, Conversation, User, open_operator
 from garim.errors import InputRefused
-
-if TYPE_CHECKING:
-    from garim.gate.caller import Caller
+lazy from garim.formats.encoding import decoded
+lazy from garim.gate import upkeep
+lazy from garim.gate.caller import Caller
+lazy from garim.store import keys
 
 app = typer.Typer(help="Rotate the key, take up a backup, delete values.", no_args_is_help=True)
 
@@ -20,8 +21,6 @@ app = typer.Typer(help="Rotate the key, take up a backup, delete values.", no_ar
 @app.command()
 def rotate(config: Config = None, user: User = None, conversation: Conversation = None) -> None:
     """Encrypt everything under a new key. Restart running servers afterwards."""
-    from garim.gate import upkeep
-
     with _opened(config, user) as caller:
         print(f"encrypted {upkeep.rotate(caller)} values under the newest key")
 
@@ -29,8 +28,6 @@ def rotate(config: Config = None, user: User = None, conversation: Conversation 
 @app.command("new-key")
 def new_key() -> None:
     """Print a new master key, for the GARIM_KEY environment variable."""
-    from garim.store import keys
-
     print(keys.new_key())
 
 
@@ -47,8 +44,6 @@ def restored(
     conversation: Conversation = None,
 ) -> None:
     """Run after restoring a backup, so that no call is sent and no token is given out again."""
-    from garim.gate import upkeep
-
     with _opened(config, user) as caller:
         ended = " and ".join(f"{n} {what}" for what, n in upkeep.restored(caller, skip).items())
     print(f"ended {ended} that may have gone since the backup; skipped {skip:,} token numbers")
@@ -57,8 +52,6 @@ def restored(
 @app.command()
 def purge(config: Config = None, user: User = None, conversation: Conversation = None) -> None:
     """Delete what is past its retention. A running server does this every hour."""
-    from garim.gate import upkeep
-
     with _opened(config, user) as caller:
         _print_counts(upkeep.purge(caller))
 
@@ -77,8 +70,6 @@ def erase(
     conversation: Conversation = None,
 ) -> None:
     """Erase a value from every vault, or one user's whole vault. Its tokens never restore again."""
-    from garim.gate import upkeep
-
     if (value is None) == (owner is None):
         raise typer.BadParameter("name either a VALUE or --owner USER")
     with _opened(config, user) as caller:
@@ -90,8 +81,6 @@ def erase(
 
 
 def _piped_lines() -> list[str]:
-    from garim.formats.encoding import decoded
-
     try:
         return decoded(sys.stdin.buffer.read()).removeprefix("\ufeff").splitlines()
     except UnicodeError:
@@ -100,7 +89,7 @@ def _piped_lines() -> list[str]:
 
 
 @contextmanager
-def _opened(config: Path | None, user: str | None) -> Iterator["Caller"]:
+def _opened(config: Path | None, user: str | None) -> Iterator[Caller]:
     with open_operator(config, user) as caller:
         if caller.gate.file is None:  # In the wrong folder, success would mislead.
             print(

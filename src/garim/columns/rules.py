@@ -64,7 +64,7 @@ class Layer:
     unknown_column_action: UnknownColumnAction | None = None
 
     @classmethod
-    def of(cls, origin: str, section: Ruled) -> "Layer":
+    def of(cls, origin: str, section: Ruled) -> Layer:
         return cls(origin, section.rules, section.unknown_column_action)
 
     @cached_property

@@ -44,7 +44,7 @@ def next_turn(messages: Sequence[Json], has_tools: bool) -> str | Call:
             step = scene.send(result)
     except StopIteration as end:
         return str(end.value)
-    except (ValueError, LookupError):
+    except ValueError, LookupError:
         return say("도구가 이렇게 답해서 여기서 멈춥니다:", "I stopped, since the tool said:") + (
             f"\n\n> {result}"
         )

@@ -7,6 +7,11 @@ from garim.detect.fold import fold
 from garim.detect.joined import find_in_each
 from garim.detect.span import Span
 from garim.kinds import PERSONAL
+lazy from garim.detect.addresses.korean import find_korean
+lazy from garim.detect.addresses.latin import find_latin
+lazy from garim.detect.formatted.birthdates import after_names
+lazy from garim.detect.formatted.finder import find_formatted, suspects
+lazy from garim.detect.names import find_names
 
 KINDS = frozenset(kind.name for kind in PERSONAL)
 
@@ -32,8 +37,6 @@ class BuiltIn:
                 found[0] = spans
             return found
         if self._formatted:
-            from garim.detect.formatted.finder import suspects
-
             for n, span in find_in_each(self._formatted, texts, suspects(texts)):
                 found[n].append(span)
         if self._in_words:
@@ -58,8 +61,6 @@ def _together(finders: list[Find]) -> Find:
 
 
 def _formatted(kinds: frozenset[str]) -> Find:
-    from garim.detect.formatted.finder import find_formatted
-
     if kinds >= FORMATTED:
         return find_formatted
     return lambda text: [span for span in find_formatted(text) if span.kind in kinds]
@@ -69,13 +70,8 @@ def _in_words(kinds: frozenset[str]) -> Find:
     """Addresses and names, which read the same folded text."""
     finders: list[Find] = []
     if "address" in kinds:
-        from garim.detect.addresses.korean import find_korean
-        from garim.detect.addresses.latin import find_latin
-
         finders += [find_korean, find_latin]
     if "person" in kinds:
-        from garim.detect.names import find_names
-
         finders.append(_with_birthdates(find_names) if "birthdate" in kinds else find_names)
     find_in_folded = _together(finders)
 
@@ -88,7 +84,6 @@ def _in_words(kinds: frozenset[str]) -> Find:
 
 def _with_birthdates(find_names: Find) -> Find:
     """A name is the only label of the date in `김민수(1988.12.03)`."""
-    from garim.detect.formatted.birthdates import after_names
 
     def find(text: str) -> list[Span]:
         names = find_names(text)

@@ -8,7 +8,7 @@ import re
 from typing import AnyStr, cast
 
 
-def lazy(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
+def lazy[AnyStr: (bytes, str)](source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
     """Return what `re.compile` would, and as quick after its first use."""
     return cast("re.Pattern[AnyStr]", _Lazy(source, flags))
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from types import MappingProxyType
-from typing import TypeVar
 
 from garim.detect.built_in import FORMATTED as FORMATTED
 from garim.detect.built_in import KINDS, BuiltIn
@@ -12,11 +11,12 @@ from garim.detect.fold import fold, whole_letters
 from garim.detect.span import Detector, Span, new_span
 from garim.errors import DetectorError, InputRefused
 from garim.kinds import PERSONAL
+lazy from garim.detect.formatted.tail import uncertain_from
+lazy from garim.detect.patterns import Pattern
 
 Ahead = Mapping[tuple[frozenset[str], str], list[Span]]
 """What the built-in detectors found, by their kinds and the text."""
 
-_T = TypeVar("_T")
 _RESTRICTED = frozenset(kind.name for kind in PERSONAL if kind.restricted)
 
 LOOKBEHIND = 1024
@@ -58,11 +58,9 @@ class Scanner:
         self._built_in = BuiltIn(self._kinds)
         self._detectors = tuple(detectors)
         if patterns:
-            from garim.detect.patterns import Pattern
-
             self._detectors = (*(Pattern(*row) for row in patterns.items()), *detectors)
 
-    def with_detectors(self, *detectors: Detector) -> "Scanner":
+    def with_detectors(self, *detectors: Detector) -> Scanner:
         """Return a scanner that runs these detectors too."""
         if not detectors:
             return self
@@ -131,8 +129,6 @@ class Scanner:
 
 @cache
 def _uncertain_from() -> Callable[[str], int]:
-    from garim.detect.formatted.tail import uncertain_from  # It loads RE2 and every reader.
-
     return uncertain_from
 
 
@@ -150,7 +146,7 @@ def _finds(detector: Detector, text: str) -> list[Span]:
     return spans
 
 
-def _guarded(detector: Detector, call: Callable[..., _T], argument: object) -> _T:
+def _guarded[T](detector: Detector, call: Callable[..., T], argument: object) -> T:
     try:
         return call(argument)
     except Exception as error:

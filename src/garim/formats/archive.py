@@ -13,6 +13,7 @@ from garim.formats.encoding import decoded
 from garim.formats.known import DOCUMENTS, split_name
 from garim.formats.names import Names
 from garim.formats.walk import MEGABYTE, Walk
+lazy from garim.formats.package import is_package, rewrite_package
 
 _COMPRESSION_LEVEL = 2
 _IN_MEMORY = 16 * MEGABYTE
@@ -73,8 +74,6 @@ def scratch() -> IO[bytes]:
 
 
 def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:
-    from garim.formats.package import is_package, rewrite_package
-
     with zipfile.ZipFile(source) as packed, zipfile.ZipFile(target, "w") as repacked:
         archive = Archive(packed, repacked, walk)
         if is_package(archive):

@@ -48,12 +48,12 @@ def headed(cells: Sequence[Cell], texts: Sequence[str], headings: Headings) -> d
 class _Waiting:
     """The places that have yet to be edited, of a draft and of every draft within it."""
 
-    drafts: list["Draft"] = field(default_factory=list)
+    drafts: list[Draft] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     fields: dict[int, str] = field(default_factory=dict)
     tables: list[tuple[Sequence[Cell], Headings | None]] = field(default_factory=list)
-    within: list[tuple["Draft", Piece, "Draft"]] = field(default_factory=list)
+    within: list[tuple[Draft, Piece, Draft]] = field(default_factory=list)
     shown: list[int | str] = field(default_factory=list)
 
 
@@ -62,7 +62,7 @@ class Draft:
 
     __slots__ = ("_followers", "_outermost", "_repeats", "_splices", "_waiting", "source")
 
-    def __init__(self, source: str, outer: "Draft | None" = None) -> None:
+    def __init__(self, source: str, outer: Draft | None = None) -> None:
         self.source = source
         self._outermost = outer is None
         self._waiting: _Waiting = outer._waiting if outer else _Waiting()
@@ -116,7 +116,7 @@ class Draft:
         """Say that places already added form a table, or go on with that of `headings`."""
         self._waiting.tables.append((cells, headings))
 
-    def within(self, piece: Piece) -> "Draft":
+    def within(self, piece: Piece) -> Draft:
         """Return a draft of the piece's decoded text, for a language held inside another."""
         inner = Draft(self.read(piece), self)
         self._waiting.within.append((self, piece, inner))

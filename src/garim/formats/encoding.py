@@ -3,6 +3,8 @@
 import math
 import re
 
+lazy from charset_normalizer import from_bytes
+
 NOT_TEXT = "is not text in UTF-8, UTF-16, CP949 or Windows-1252 throughout; save it as UTF-8"
 
 _ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
@@ -12,8 +14,6 @@ _HANGUL_BYTES = re.compile(rb"[\x80-\xff]{4}")
 
 def encoding_of(data: bytes) -> str:
     """Return the codec that reads `data` and writes it back the same, or raise UnicodeError."""
-    from charset_normalizer import from_bytes
-
     # A table of codes or a minified page looks like noise, so no reading is too untidy.
     readings = from_bytes(
         data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False

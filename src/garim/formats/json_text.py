@@ -120,7 +120,7 @@ class _Level:
     def holds_places(self) -> bool:
         return bool(self.cells or self.short or self.headings or self.tables)
 
-    def close(self, outer: "_Level", draft: Draft) -> None:
+    def close(self, outer: _Level, draft: Draft) -> None:
         """A table waits for the end of its object, since its headings may come after it."""
         if self.lists_columns:
             outer.headings = self.headings

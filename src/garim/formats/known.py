@@ -37,7 +37,7 @@ class Format:
     def picture(self) -> bool:
         return self.module == "pictures"
 
-    def rewrite(self, source: IO[bytes], target: IO[bytes], walk: "Walk") -> None:
+    def rewrite(self, source: IO[bytes], target: IO[bytes], walk: Walk) -> None:
         import_module(f"garim.formats.{self.module}").rewrite(source, target, walk)
 
 

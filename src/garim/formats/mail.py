@@ -236,7 +236,7 @@ def _text(data: bytes, charset: str | None, walk: Walk) -> str:
         if charset and charset != "us-ascii":
             return data.decode(_WIDER.get(charset.lower(), charset))
         return decoded(data)
-    except (UnicodeError, LookupError):
+    except UnicodeError, LookupError:
         raise walk.refusal("has text that is not in the encoding that it declares") from None
 
 

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from garim.formats.archive import Archive
 from garim.formats.binary import starred
@@ -13,9 +13,7 @@ from garim.formats.names import Names
 from garim.formats.text import joined, rewrite_text
 from garim.formats.walk import FETCHED, Walk
 from garim.formats.xml import rewrite_part, well_formed
-
-if TYPE_CHECKING:
-    from garim.formats.excel.workbook import Workbook
+lazy from garim.formats.excel.workbook import Workbook
 
 _XML = re.compile(r"\.(?:xml|rels|vml|hpf|rdf|psmdcp)$", re.IGNORECASE)
 _SETTINGS = re.compile(r"printerSettings\d*\.bin$|^layout-cache$")
@@ -67,11 +65,9 @@ def rewrite_package(archive: Archive, walk: Walk) -> None:
             archive.rewrite(member, name, walk)
 
 
-def _workbook(archive: Archive, names: Names, walk: Walk) -> "Workbook | None":
+def _workbook(archive: Archive, names: Names, walk: Walk) -> Workbook | None:
     if not any(member.filename == "xl/workbook.xml" for member in archive.members):
         return None
-    from garim.formats.excel.workbook import Workbook
-
     return Workbook(archive, names, walk)
 
 

@@ -30,7 +30,7 @@ class Caller:
     at each use, so a change of policy reaches callers that already exist.
     """
 
-    gate: "Gate" = field(repr=False)
+    gate: Gate = field(repr=False)
     user: str | Identity
     conversation: str | None
     client: str = "local"

@@ -11,6 +11,7 @@ from garim.gate.recent import Recent
 from garim.policy.model import Dictionary
 from garim.sources.dictionaries import read_names
 from garim.sources.text_files import file_version
+lazy from garim.gate.queries import Queries
 
 if TYPE_CHECKING:
     from garim.gate.caller import Caller
@@ -30,7 +31,7 @@ class Dictionaries:
     def __init__(self) -> None:
         self._loaded: Recent[Hashable, _Loaded] = Recent(1024)
 
-    def lexicons(self, caller: "Caller") -> list[Lexicon]:
+    def lexicons(self, caller: Caller) -> list[Lexicon]:
         """Return every dictionary, as far as `caller` may read its rows."""
         found = []
         for name, dictionary in caller.policy.dictionaries.items():
@@ -44,7 +45,7 @@ class Dictionaries:
             raise DetectorError(f'dictionary "{name}" cannot be loaded, so nothing moved: {cause}')
         return found
 
-    def _current(self, caller: "Caller", name: str, dictionary: Dictionary) -> Lexicon:
+    def _current(self, caller: Caller, name: str, dictionary: Dictionary) -> Lexicon:
         scoped = (
             dictionary.connection and caller.policy.connections[dictionary.connection].row_scope
         )
@@ -64,9 +65,7 @@ class Dictionaries:
             return loaded.lexicon
 
 
-def _names(caller: "Caller", dictionary: Dictionary) -> Iterable[str]:
+def _names(caller: Caller, dictionary: Dictionary) -> Iterable[str]:
     if dictionary.file:
         return read_names(dictionary.file)
-    from garim.gate.queries import Queries
-
     return Queries(caller).raw_column(str(dictionary.connection), str(dictionary.query))

@@ -8,9 +8,10 @@ import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self
 
 import orjson
+lazy from platformdirs import user_data_path
 
 from garim.detect.span import Detector
 from garim.errors import PolicyError
@@ -27,11 +28,8 @@ from garim.policy.rights import Identity
 from garim.sources.text_files import read_text
 from garim.store.scope import Scope
 from garim.store.store import Store
+lazy from garim.gate.tools import Toolbox, ToolDecorator
 
-if TYPE_CHECKING:
-    from garim.gate.tools import Toolbox, ToolDecorator
-
-T = TypeVar("T")
 log = logging.getLogger("garim")
 
 POLICY_FILE = "garim.yaml"
@@ -97,13 +95,11 @@ class Gate:
         return Session(Caller(self, who, name, client, "library", workflow, step, run))
 
     @property
-    def toolbox(self) -> "Toolbox":
-        from garim.gate.tools import Toolbox
-
+    def toolbox(self) -> Toolbox:
         return self.resource(Toolbox, lambda: Toolbox(self))
 
     @property
-    def tool(self) -> "ToolDecorator":
+    def tool(self) -> ToolDecorator:
         """The decorator that puts a Python function behind the gate."""
         return self.toolbox.register
 
@@ -139,7 +135,7 @@ class Gate:
             self.policy_text, self.policy_problem = text, None
             return True
 
-    def resource(self, key: Hashable, make: Callable[[], T]) -> T:
+    def resource[T](self, key: Hashable, make: Callable[[], T]) -> T:
         """Return the one object for `key`. If it has a `close`, it is closed with the gate."""
         if key not in self._resources:
             with self._lock:
@@ -192,8 +188,6 @@ def read_policy(file: Path) -> str:
 
 
 def _personal_folder() -> Path:
-    from platformdirs import user_data_path
-
     return user_data_path("garim")
 
 

@@ -55,7 +55,7 @@ class KnownValues:
         self._earlier: KnownValues | None = None
         self._inherited = 0
 
-    def inherit(self, earlier: "KnownValues") -> None:
+    def inherit(self, earlier: KnownValues) -> None:
         """Start from all that `earlier` holds, sharing its lexicons if nothing is held yet."""
         empty = not self.scope.runs
         self.scope.adopt(earlier.scope.runs)

@@ -19,12 +19,12 @@ if TYPE_CHECKING:
 _WORD = re.compile(r"[^\W\d]\w*", re.ASCII)
 _LONGEST_TYPED = 20_000
 
-_logged: WeakKeyDictionary["Exit", set[str]] = WeakKeyDictionary()
+_logged: WeakKeyDictionary[Exit, set[str]] = WeakKeyDictionary()
 _typed_in: WeakKeyDictionary[Scope, set[str]] = WeakKeyDictionary()
 """The digests of what was typed, where there is no conversation to store them under."""
 
 
-def log_names(exit: "Exit", texts: Sequence[str]) -> None:
+def log_names(exit: Exit, texts: Sequence[str]) -> None:
     """Audit the names in `texts` that the conversation was shown, or that the catalogue has.
 
     A name that the user typed is left out, and one exit logs a name once.

@@ -79,8 +79,8 @@ class Passage(ABC):
 
     @staticmethod
     def issue_together(
-        asked: Sequence[tuple["Passage", Mapping[str, list[str]]]],
-    ) -> dict["Passage", Tokens]:
+        asked: Sequence[tuple[Passage, Mapping[str, list[str]]]],
+    ) -> dict[Passage, Tokens]:
         """`issue` a few typed values to each of several passages, in one transaction."""
         references, firsts = zip(*(each._referenced(values) for each, values in asked), strict=True)
         scopes = (passage.caller.scope for passage, _ in asked)
@@ -118,7 +118,7 @@ class Passage(ABC):
             self.masked[kind] += len(filled)
         tokens: Mapping[str, Mapping[Any, Any]] = self.issue(wanted, from_database)
         return [
-            list(map(tokens[kind].get, column, column))
+            list(map(tokens[kind].get, column, column, strict=True))
             for (kind, _), column in zip(columns, texts, strict=True)
         ]
 

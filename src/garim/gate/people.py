@@ -51,26 +51,26 @@ def needed_claims(oidc: Oidc, claims: Mapping[str, Any]) -> dict[str, Any]:
     return {name: _claim(claims, name) for name in ("iss", "email_verified", *named)}
 
 
-def find_person(gate: "Gate", id: str) -> str | Identity | None:
+def find_person(gate: Gate, id: str) -> str | Identity | None:
     """Return what a `Caller` takes as its user, if `id` may still use the gate."""
     if id in gate.policy.users:
         return id
     return next(iter(_outside(gate, id)), None)
 
 
-def name_of(gate: "Gate", id: str) -> str:
+def name_of(gate: Gate, id: str) -> str:
     """Return a person's name or, if they have left, their id."""
     person = find_person(gate, id)
     return id if person is None else identify(gate.policy, person).name
 
 
-def everyone(gate: "Gate") -> list[Identity]:
+def everyone(gate: Gate) -> list[Identity]:
     """Return the policy's users, and whoever has logged in from outside and still has a role."""
     policy = gate.policy
     return [*(identify(policy, user) for user in policy.users), *_outside(gate, None)]
 
 
-def _outside(gate: "Gate", id: str | None) -> list[Identity]:
+def _outside(gate: Gate, id: str | None) -> list[Identity]:
     people = []
     for owner, claims in remembered_claims(gate.store, id).items():
         try:

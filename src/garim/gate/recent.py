@@ -3,13 +3,9 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
-
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V")
 
 
-class Recent(Generic[K, V]):
+class Recent[K: Hashable, V]:
     """Forgets the least recently used entry beyond `size`."""
 
     def __init__(self, size: int) -> None:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from garim.columns.frames import by_column
 from garim.columns.rules import Column, Layer, RuleSet, Source
@@ -19,11 +19,10 @@ from garim.masked import Masked, MaskedTable
 from garim.policy.parse import Rules, parse_rules
 from garim.policy.rights import Identity
 from garim.policy.rules import UnknownColumnAction
-
-if TYPE_CHECKING:
-    from garim.gate.files import Files
-    from garim.gate.queries import Queries
-    from garim.gate.tools import Tools
+lazy from garim.gate.files import Files
+lazy from garim.gate.queries import Queries
+lazy from garim.gate.records import mask_record
+lazy from garim.gate.tools import Tools
 
 Viewer = str | Identity | None
 FilePath = str | os.PathLike[str]
@@ -78,8 +77,6 @@ class Session:
         The customer is called "이 고객". `person` is the field that holds their name; the
         default is the first whose heading says so.
         """
-        from garim.gate.records import mask_record
-
         return mask_record(self.caller, record, allow, person)
 
     def query(self, connection: str, sql: str, rules: Rules = None) -> MaskedTable:
@@ -106,22 +103,16 @@ class Session:
         return self.files.release(source, target, viewer=viewer)
 
     @cached_property
-    def sql(self) -> "Queries":
+    def sql(self) -> Queries:
         """Templates, streaming, and what describes a database."""
-        from garim.gate.queries import Queries
-
         return Queries(self.caller)
 
     @cached_property
-    def files(self) -> "Files":
+    def files(self) -> Files:
         """Documents and reports."""
-        from garim.gate.files import Files
-
         return Files(self.caller)
 
     @cached_property
-    def tools(self) -> "Tools":
+    def tools(self) -> Tools:
         """Tool calls and their approvals."""
-        from garim.gate.tools import Tools
-
         return Tools(self.caller)

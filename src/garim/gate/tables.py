@@ -159,7 +159,7 @@ def _rewritten(cells: Cells, editor: _Editor, numbers: bool = False) -> Cells:
     if types <= {str, type(None)} or (not numbers and types - _NO_TEXT == {str}):
         distinct = [cell for cell in dict.fromkeys(cells) if type(cell) is str]
         changed = {distinct[i]: edited(distinct[i], e) for i, e in editor(distinct).items()}
-        return list(map(changed.get, cells, cells)) if changed else cells
+        return list(map(changed.get, cells, cells, strict=True)) if changed else cells
     if not numbers and types <= _NO_TEXT:
         return cells
     texts = [leaf.text for leaf in leaves(cells, numbers)]

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Coroutine, Iterator
 from functools import partial, wraps
 from inspect import isgenerator
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from anyio import to_thread
 
@@ -11,14 +11,11 @@ from garim.gate.exit import Exit
 from garim.gate.session import Session, Viewer
 from garim.gate.stream import ReleaseStream
 
-_P = ParamSpec("_P")
-_R = TypeVar("_R")
 
-
-def _threaded(
-    method: Callable[Concatenate[Session, _P], _R],
-) -> Callable[Concatenate["AsyncSession", _P], Coroutine[Any, Any, _R]]:
-    async def call(self: "AsyncSession", /, *args: _P.args, **kwargs: _P.kwargs) -> _R:
+def _threaded[**P, R](
+    method: Callable[Concatenate[Session, P], R],
+) -> Callable[Concatenate[AsyncSession, P], Coroutine[Any, Any, R]]:
+    async def call(self: AsyncSession, /, *args: P.args, **kwargs: P.kwargs) -> R:
         return await to_thread.run_sync(partial(method, self.session, *args, **kwargs))
 
     return wraps(method)(call)
@@ -54,15 +51,15 @@ class AsyncSession:
             yield rest
 
     @property
-    def sql(self) -> "_Part":
+    def sql(self) -> _Part:
         return _Part(lambda: self.session.sql)
 
     @property
-    def files(self) -> "_Part":
+    def files(self) -> _Part:
         return _Part(lambda: self.session.files)
 
     @property
-    def tools(self) -> "_Part":
+    def tools(self) -> _Part:
         return _Part(lambda: self.session.tools)
 
 
@@ -72,7 +69,7 @@ class _Part:
     def __init__(self, find: Callable[[], Any]) -> None:
         self._find = find
 
-    def __getattr__(self, name: str) -> "_Part":
+    def __getattr__(self, name: str) -> _Part:
         if name.startswith("_"):
             raise AttributeError(name)
         return _Part(lambda: getattr(self._find(), name))

@@ -29,7 +29,7 @@ class SpacyDetector:
     none of those labels, raises `DetectorError` here, rather than find nothing later.
     """
 
-    def __init__(self, pipeline: "str | Language", kinds: Mapping[str, str] = PEOPLE) -> None:
+    def __init__(self, pipeline: str | Language, kinds: Mapping[str, str] = PEOPLE) -> None:
         self._nlp = _load(pipeline) if isinstance(pipeline, str) else pipeline
         self._kinds = dict(kinds)
         labels = {label for own in self._nlp.pipe_labels.values() for label in own}
@@ -61,7 +61,7 @@ class SpacyDetector:
                         yield Span(start, start + len(value), kind)
 
 
-def _load(name: str) -> "Language":
+def _load(name: str) -> Language:
     try:
         import spacy
     except ImportError:

@@ -99,7 +99,7 @@ class _Node:
     start: int
     end: int
     flow: bool = True
-    entries: dict[str | int, tuple[int, "_Node"]] = field(default_factory=dict)
+    entries: dict[str | int, tuple[int, _Node]] = field(default_factory=dict)
 
 
 def _node(text: str, event: Any, rest: Iterator[Any]) -> _Node:

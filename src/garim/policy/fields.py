@@ -59,7 +59,7 @@ def one_of(section: str, *also: str) -> AfterValidator:
     return AfterValidator(lambda name, info: defined(name, info, section, also))
 
 
-def compile_regex(regex: str, *, ignore_case: bool = False) -> "re2._Regexp":
+def compile_regex(regex: str, *, ignore_case: bool = False) -> re2._Regexp:
     """Compile an administrator's regex on re2, whose time is linear whatever the pattern."""
     options = re2.Options()
     options.log_errors = False

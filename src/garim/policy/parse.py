@@ -5,7 +5,7 @@ import typing
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -18,7 +18,6 @@ from garim.policy.loader import Loader, NoRoleListed, RepeatedKey
 from garim.policy.model import CallRules, Policy
 from garim.policy.rules import Rule
 
-S = TypeVar("S", bound=BaseModel)
 Location = Sequence[str | int]
 Rules = Iterable[Rule | Mapping[str, object]] | None
 MAX_CHARACTERS = 8_000_000
@@ -46,7 +45,7 @@ def parse_policy(text: str, file: Path, environment: Mapping[str, str]) -> Polic
     return _validated(Policy, document, text, file, environment, names)
 
 
-def parse_section(
+def parse_section[S: BaseModel](
     model: type[S], text: str, file: Path, environment: Mapping[str, str], policy: Policy
 ) -> S:
     """Validate a file that holds one section, such as a playbook, against `policy`'s names."""
@@ -54,7 +53,7 @@ def parse_section(
     return _validated(model, _document(text, file.name), text, file, environment, names)
 
 
-def _validated(
+def _validated[S: BaseModel](
     model: type[S],
     document: dict[str, Any],
     text: str,
@@ -107,7 +106,7 @@ def _document(text: str, name: str) -> dict[str, Any]:
         # The parser's own message quotes the line, which may hold a password.
         line = error.problem_mark.line if error.problem_mark else 0
         problem = f"{name}:{line + 1}: {_syntax_problem(error, text, line)}"
-    except (YAMLError, ValueError, RecursionError):
+    except YAMLError, ValueError, RecursionError:
         problem = f"{name}:1: this is not a YAML text file; save it as plain text"
     else:
         if isinstance(document, dict):

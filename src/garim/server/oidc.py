@@ -37,7 +37,7 @@ class Attempt(NamedTuple):
     verifier: str
 
 
-def provider_of(gate: Gate) -> "Provider | None":
+def provider_of(gate: Gate) -> Provider | None:
     settings = gate.policy.console.oidc
     if settings is None:
         return None

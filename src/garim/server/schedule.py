@@ -4,7 +4,6 @@ import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
-from typing import TypeVar
 
 import anyio
 from anyio import to_thread
@@ -16,7 +15,6 @@ from garim.gate.playbooks import Scheduler
 from garim.server.part import Part
 from garim.store.runs.rows import Run
 
-T = TypeVar("T")
 log = logging.getLogger("garim")
 
 TICK_SECONDS = 1.0
@@ -55,7 +53,9 @@ def part(gate: Gate) -> Part:
     return Part(lifespan=lifespan)
 
 
-async def _attempt(job: Callable[[], T], workers: anyio.CapacityLimiter | None = None) -> T | None:
+async def _attempt[T](
+    job: Callable[[], T], workers: anyio.CapacityLimiter | None = None
+) -> T | None:
     try:
         return await to_thread.run_sync(job, limiter=workers)
     except Exception as error:

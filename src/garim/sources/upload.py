@@ -2,14 +2,14 @@
 
 from typing import Literal
 
+lazy import httpx2
+
 _SECONDS = 50
 _LONGEST_ANSWER = 64 * 1024
 
 
 def upload(method: str, url: str, data: bytes) -> tuple[Literal["sent", "failed", "unknown"], str]:
     """Return how it went and what the host said, which is not yet masked."""
-    import httpx2
-
     headers = {"content-type": "application/octet-stream"}
     try:
         with httpx2.stream(method, url, content=data, headers=headers, timeout=_SECONDS) as answer:

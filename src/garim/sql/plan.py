@@ -41,7 +41,7 @@ def analyse(text: str, setting: Setting) -> Plan:
         rows = Scope(walk, _READERS).rows(parsed.tree)
     except RecursionError:
         problem = "the query is nested too deeply"
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError):
+    except AttributeError, IndexError, KeyError, TypeError, ValueError:
         # The parser accepts some malformed text, and leaves a hole in the tree.
         problem = "syntax error: a clause or a call is incomplete"
     else:

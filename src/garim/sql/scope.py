@@ -23,15 +23,15 @@ class Range(NamedTuple):
 class Readers(NamedTuple):
     """Expressions and queries contain each other; each reaches the other's reader here."""
 
-    value: Callable[[exp.Expr, "Scope"], Value]
-    rows: Callable[[exp.Expr, "Scope"], Rows]
+    value: Callable[[exp.Expr, Scope], Value]
+    rows: Callable[[exp.Expr, Scope], Rows]
 
 
 @dataclass(slots=True)
 class Scope:
     walk: Walk
     readers: Readers
-    parent: "Scope | None" = None
+    parent: Scope | None = None
     ctes: dict[str, Rows] = field(default_factory=dict)
     ranges: list[Range] = field(default_factory=list)
     columns: list[Output] = field(default_factory=list)
@@ -45,13 +45,13 @@ class Scope:
     def rows(self, node: exp.Expr) -> Rows:
         return self.readers.rows(node, self)
 
-    def inner(self) -> "Scope":
+    def inner(self) -> Scope:
         return Scope(self.walk, self.readers, self)
 
     def key(self, name: exp.Expr) -> str:
         return self.walk.dialect.key(name.name, bool(name.args.get("quoted")))
 
-    def outwards(self) -> Iterator["Scope"]:
+    def outwards(self) -> Iterator[Scope]:
         scope: Scope | None = self
         while scope is not None:
             yield scope

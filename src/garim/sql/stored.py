@@ -91,7 +91,7 @@ def _view(view: Relation, scope: Scope) -> Rows:
     try:
         with _expanding(view, scope, row_scope=False) as inner:
             body = inner.rows(parse(_body(view, walk), walk.dialect).tree)
-    except (NotUnderstood, UnknownName, UnlistedFunction):
+    except NotUnderstood, UnknownName, UnlistedFunction:
         body = None
     if body is None or len(body.outputs) != len(view.fields):
         return _opaque(view, walk)

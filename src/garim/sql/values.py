@@ -59,10 +59,10 @@ class Value(NamedTuple):
     countable: bool = False
     """A container whose size and keys do not depend on what a protected value holds."""
 
-    def spelled(self, sql: str) -> "Value":
+    def spelled(self, sql: str) -> Value:
         return Value(sql, *self[1:])
 
-    def read_as(self, sql: str) -> "Value":
+    def read_as(self, sql: str) -> Value:
         """The value as a column of a relation, where it no longer counts as a literal."""
         return Value(sql, self.sources, self.guards, self.form, False, None, *self[6:])
 

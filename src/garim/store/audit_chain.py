@@ -60,7 +60,7 @@ class Chain:
             return link
         try:
             link = Link(int(mark[:20]), bytes.fromhex(mark[21:85]))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return None
         return link if self.write(name, link) == mark else None
 

@@ -59,7 +59,7 @@ class Row:
     event: Event
 
     @classmethod
-    def of(cls, stored: Sequence[Any]) -> "Row":
+    def of(cls, stored: Sequence[Any]) -> Row:
         seq, at, path, action, *actor, counts, detail, _, subjects = stored
         event = Event(
             Actor(*actor), path, action, orjson.loads(counts), orjson.loads(detail), subjects

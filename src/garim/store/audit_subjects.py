@@ -70,7 +70,7 @@ def intact(transaction: Transaction) -> bool:
     return balance == 0
 
 
-def purge(store: "Store") -> int:
+def purge(store: Store) -> int:
     """Delete the entries of rows that have gone. They are not records, so they count as none."""
     gone = "seq < coalesce((SELECT min(seq) FROM audit), seq + 1)"
     with store.database.read() as transaction:

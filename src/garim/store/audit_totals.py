@@ -77,7 +77,7 @@ def intact(transaction: Transaction) -> bool:
                 expected.update(orjson.loads(earlier))
                 if expected != Counter(orjson.loads(later)):
                     return False
-        except (TypeError, ValueError):  # An edit left something that is no total.
+        except TypeError, ValueError:  # An edit left something that is no total.
             return False
     return True
 
@@ -98,7 +98,7 @@ def _extend(database: Database, user: str) -> bool:
     return len(kept) == _STRIDES_AT_ONCE
 
 
-def purge(store: "Store") -> int:
+def purge(store: Store) -> int:
     """Delete the totals of rows that have gone. They are not records, so they count as none."""
     with store.database.write(durable=False) as transaction:
         transaction.run("DELETE FROM audit_totals WHERE seq < ?", (extent(transaction).start,))

@@ -10,6 +10,7 @@ from garim.errors import StoreError
 from garim.store.migrations import migrate
 from garim.store.sqlite import Sqlite
 from garim.store.transaction import Engine, Mode, Transaction
+lazy from garim.store.postgresql import Postgresql
 
 __all__ = ["Database", "Transaction"]
 
@@ -77,8 +78,6 @@ def _engine(url: str) -> Engine:
         if sqlite := _SQLITE.fullmatch(url):
             return Sqlite(Path(sqlite[1]))
         if _POSTGRESQL.match(url):
-            from garim.store.postgresql import Postgresql
-
             return Postgresql(url)
     except ImportError:
         raise StoreError("a PostgreSQL store needs the postgresql extra; install it") from None

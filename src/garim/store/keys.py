@@ -31,7 +31,7 @@ class Keyring:
         """`keys` holds base64 keys, newest first, between white space or commas."""
         try:
             raw = [base64.b64decode(k, validate=True) for k in keys.replace(",", " ").split()]
-        except (binascii.Error, ValueError):
+        except binascii.Error, ValueError:
             raw = []
         if not raw or any(len(key) != 32 for key in raw):
             raise StoreError(f"{origin} does not hold keys of 32 bytes in base64")
@@ -50,7 +50,9 @@ class Keyring:
         nonces = [random[i : i + _NONCE] for i in range(0, len(random), _NONCE)]
         return [
             header + nonce + sealed
-            for nonce, sealed in zip(nonces, map(encrypt, nonces, plains, contexts), strict=True)
+            for nonce, sealed in zip(
+                nonces, map(encrypt, nonces, plains, contexts, strict=True), strict=True
+            )
         ]
 
     def unseal(self, sealed: bytes, context: bytes) -> bytes:
@@ -63,7 +65,7 @@ class Keyring:
         body = _HEADER + _NONCE
         try:
             return cipher.decrypt(sealed[_HEADER:body], sealed[body:], context)
-        except (InvalidTag, ValueError):
+        except InvalidTag, ValueError:
             raise StoreError("a stored value was altered or moved, so it is not used") from None
 
 

@@ -29,12 +29,12 @@ class Remembered(NamedTuple):
     value: Any
 
 
-def key_of(store: "Store", *parts: str | bytes) -> str:
+def key_of(store: Store, *parts: str | bytes) -> str:
     """Return a key from which the parts cannot be told."""
     return store.digest("replay", *parts)[:18].hex()
 
 
-def recall(store: "Store", keys: Sequence[str]) -> dict[str, Remembered]:
+def recall(store: Store, keys: Sequence[str]) -> dict[str, Remembered]:
     """Return what has not expired."""
     if not keys:
         return {}
@@ -48,7 +48,7 @@ def recall(store: "Store", keys: Sequence[str]) -> dict[str, Remembered]:
     }
 
 
-def remember(store: "Store", owner: str, values: Mapping[str, object]) -> None:
+def remember(store: Store, owner: str, values: Mapping[str, object]) -> None:
     """Write or overwrite. It reaches the disk with the next audit row."""
     if not values:
         return
@@ -66,15 +66,15 @@ def remember(store: "Store", owner: str, values: Mapping[str, object]) -> None:
             transaction.run(sql, row)
 
 
-def purge(store: "Store") -> int:
+def purge(store: Store) -> int:
     return _delete(store, "written_on < ?", today() - store.vault.days)
 
 
-def erase_owner(store: "Store", owner: str) -> int:
+def erase_owner(store: Store, owner: str) -> int:
     return _delete(store, "owner = ?", owner)
 
 
-def _delete(store: "Store", condition: str, parameter: object) -> int:
+def _delete(store: Store, condition: str, parameter: object) -> int:
     with store.database.write() as transaction:
         sql = f"DELETE FROM replay WHERE {condition} RETURNING 1"
         return len(transaction.run(sql, (parameter,)))

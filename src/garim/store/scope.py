@@ -81,7 +81,7 @@ class Scope:
 
     @staticmethod
     def issue_together(
-        asked: Sequence[tuple["Scope", Mapping[str, dict[bytes, str]]]],
+        asked: Sequence[tuple[Scope, Mapping[str, dict[bytes, str]]]],
     ) -> list[dict[str, dict[bytes, int]]]:
         """`issue` typed values to several scopes of one vault, in one transaction."""
         shared = asked[0][0]._vault

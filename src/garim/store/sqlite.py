@@ -7,14 +7,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from sqlalchemy import Connection, StaticPool, create_engine, exc
 
 from garim.errors import StoreError
 from garim.store.keys import make_private_folder
 from garim.store.transaction import BUSY_SECONDS, Mode, Transaction
-
-if TYPE_CHECKING:
-    import sqlalchemy
 
 _LOOKUP_SIZE = 500
 _INSERT_SIZE = 50
@@ -59,7 +58,7 @@ class _Connection(sqlite3.Connection):
             check_same_thread=False,
             cached_statements=1024,
         )
-        self.core: sqlalchemy.Connection | None = None
+        self.core: Connection | None = None
         self.synchronous = ""
         self._use_the_log()
         self.execute("PRAGMA secure_delete = ON")
@@ -93,11 +92,9 @@ class _Transaction(Transaction):
         self._committed = False
 
     @property
-    def core(self) -> "sqlalchemy.Connection":
+    def core(self) -> Connection:
         connection = self._connection
         if connection.core is None:
-            from sqlalchemy import StaticPool, create_engine, exc
-
             self._engine.failures = (sqlite3.Error, OSError, exc.SQLAlchemyError)
             connection.core = create_engine(
                 "sqlite://", creator=lambda: connection, poolclass=StaticPool, hide_parameters=True

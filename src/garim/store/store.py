@@ -6,9 +6,9 @@ import os
 import pkgutil
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
 
 import orjson
+lazy from sqlalchemy import Column
 
 import garim.store
 from garim.store.audit import Audit
@@ -16,9 +16,7 @@ from garim.store.audit_chain import Chain
 from garim.store.database import Database, Transaction
 from garim.store.keys import Keyring, KeySource
 from garim.store.vault import Vault
-
-if TYPE_CHECKING:
-    from sqlalchemy import Column
+lazy from garim.store.rotation import reseal_columns
 
 _ROOT = orjson.dumps(["secrets", "value", "root"])
 """Binds the one secret that outlives rotations, from which hashes and the audit's chain derive."""
@@ -46,11 +44,11 @@ class Store:
         mac.update(b"".join([b"%d:%b" % (len(e), e) for e in encoded]))
         return mac.digest()
 
-    def seal(self, column: "Column[bytes]", key: tuple[str | int, ...], plain: bytes) -> bytes:
+    def seal(self, column: Column[bytes], key: tuple[str | int, ...], plain: bytes) -> bytes:
         """Encrypt `plain` for a `sealed_column`, bound to the row whose primary key is `key`."""
         return self.keys.seal(plain, _context(column, key))
 
-    def unseal(self, column: "Column[bytes]", key: tuple[str | int, ...], sealed: bytes) -> bytes:
+    def unseal(self, column: Column[bytes], key: tuple[str | int, ...], sealed: bytes) -> bytes:
         return self.keys.unseal(sealed, _context(column, key))
 
     def rotate(self) -> int:
@@ -59,8 +57,6 @@ class Store:
         A key file gets a new key first. Keys in the environment are used as they are given.
         It is safe to interrupt and to run again.
         """
-        from garim.store.rotation import reseal_columns
-
         if not self._key_source.from_environment:
             with self.database.write() as transaction:
                 transaction.lock("keys")
@@ -102,5 +98,5 @@ def _root(transaction: Transaction) -> bytes | None:
     return rows[0][0] if rows else None
 
 
-def _context(column: "Column[bytes]", key: tuple[str | int, ...]) -> bytes:
+def _context(column: Column[bytes], key: tuple[str | int, ...]) -> bytes:
     return orjson.dumps([column.table.name, column.name, *key])

@@ -2,10 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal, Protocol
 
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
+lazy from sqlalchemy import Connection
 
 BUSY_SECONDS = 15
 
@@ -23,7 +22,7 @@ class Transaction(ABC):
 
     @property
     @abstractmethod
-    def core(self) -> "Connection":
+    def core(self) -> Connection:
         """The same transaction, for SQLAlchemy."""
 
     @abstractmethod

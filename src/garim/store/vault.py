@@ -56,7 +56,7 @@ class Found:
 
     def values(self) -> list[str]:
         sealed = [row[1] for row in self._rows]
-        plains = map(self._keys.unseal, sealed, self._series.contexts(self.numbers))
+        plains = map(self._keys.unseal, sealed, self._series.contexts(self.numbers), strict=True)
         return [plain.decode("utf-8", "surrogatepass") for plain in plains]
 
     def stale(self) -> list[int]:

@@ -84,7 +84,7 @@ def reconciled(names: Sequence[str], proposals: Sequence[Proposal]) -> list[Prop
             return Proposal("token", "masked in another table", kind, sure=False)
         return proposal
 
-    return list(map(settled, names, proposals))
+    return list(map(settled, names, proposals, strict=True))
 
 
 def _subject(words: Sequence[str]) -> Subject:

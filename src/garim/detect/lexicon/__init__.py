@@ -12,6 +12,7 @@ from garim.detect.joined import BARRIER, Joined
 from garim.detect.lexicon import rules
 from garim.detect.lexicon.index import Finder, Prefixes, comparable, finder_of
 from garim.detect.span import Span, new_span
+lazy from garim.detect.lexicon import crowd
 
 CROWD = 50_000
 """Past this many values of a kind, chance matches are common, so doubtful names need more evidence.
@@ -78,8 +79,6 @@ class Lexicon:
         self._keys = BARRIER.join(keys)
         self._finder: Finder
         if len(keys) > CROWD:
-            from garim.detect.lexicon import crowd  # It loads numpy.
-
             self._finder = crowd.CrowdFinder(keys, numbers, self._rules)
         else:
             self._finder = finder_of(keys, numbers)

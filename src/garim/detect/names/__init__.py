@@ -2,13 +2,10 @@
 
 import re
 from functools import cache
-from typing import TYPE_CHECKING
 
 from garim.detect.joined import BARRIER
 from garim.detect.span import Span, new_span
-
-if TYPE_CHECKING:
-    from garim.detect.names.finder import NameFinder
+lazy from garim.detect.names.finder import NameFinder
 
 # A text with no letter holds no name, and one lower-case word is a key or a code: max, lang.
 _WORTH_READING = re.compile(r"(?![a-z_]+\Z)[\W\d_]*+.")
@@ -33,7 +30,5 @@ def find_names(text: str) -> list[Span]:
 
 
 @cache
-def _model() -> "NameFinder":
-    from garim.detect.names.finder import NameFinder  # It loads numpy, which is slow to import.
-
+def _model() -> NameFinder:
     return NameFinder()

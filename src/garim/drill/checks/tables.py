@@ -108,7 +108,7 @@ def _compare_cells(check: Check, columns: Sequence[Planting], result: MaskedTabl
         if column.kept:
             check.require(cells == column.cells, f"a date or an amount in {column.source} changed")
         if column.values and not column.allowed:
-            nearly = any(map(_nearly_whole, cells, column.cells))
+            nearly = any(map(_nearly_whole, cells, column.cells, strict=False))
             check.require(
                 not nearly, f"{column.source} reached the model nearly whole", Verdict.LEAK
             )

@@ -163,7 +163,8 @@ def _drawn_width(removal: Removal, state: _State) -> float:
 
 def entry(owner: DictionaryObject, key: str) -> DictionaryObject:
     """Return the dictionary under `key`, or an empty one."""
-    value = owner[key] if key in owner else None  # noqa: SIM401 - `get` leaves references unresolved.
+    # `get` would leave references unresolved.
+    value = owner[key] if key in owner else None
     return value if isinstance(value, DictionaryObject) else DictionaryObject()
 
 

@@ -20,7 +20,7 @@ class Replacements:
         self._new.setdefault("".join(old.split()), " ".join(new.split()))
         self._finder = None
 
-    def inserted(self) -> "Replacements":
+    def inserted(self) -> Replacements:
         """Return the replacements as values of their own, each to be left out."""
         inserted = Replacements()
         for new in filter(None, self._new.values()):

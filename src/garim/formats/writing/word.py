@@ -88,7 +88,9 @@ def _table(table: Table) -> str:
         for name in table.columns
     )
     codes = list(map(holds_codes, table.columns))
-    rows = "".join(f"<w:tr>{''.join(map(_cell, row, codes))}</w:tr>" for row in table.rows)
+    rows = "".join(
+        f"<w:tr>{''.join(map(_cell, row, codes, strict=True))}</w:tr>" for row in table.rows
+    )
     return (
         f'<w:tbl><w:tblPr><w:tblW w:w="5000" w:type="pct"/><w:tblBorders>{_BORDERS}</w:tblBorders>'
         f"</w:tblPr><w:tblGrid>{grid}</w:tblGrid><w:tr><w:trPr><w:tblHeader/></w:trPr>"

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import IO
 
 import orjson
+lazy import xlsxwriter
 
 from garim.paths import ACTIONS, PATHS
 from garim.store.audit_rows import Row
@@ -22,8 +23,6 @@ _WIDTHS = (8, 20, 14, 10, 12, 12, 14, 10, 16, 14, 12, 12, 28, 10, 60, 60, 40)
 
 def export_xlsx(rows: Iterable[Row], target: IO[bytes], language: str) -> int:
     """Write rows as a workbook in bounded memory, and return how many. Text stays text."""
-    import xlsxwriter
-
     options = {
         "constant_memory": True,
         "remove_timezone": True,
@@ -34,7 +33,7 @@ def export_xlsx(rows: Iterable[Row], target: IO[bytes], language: str) -> int:
         headings, bold = _HEADINGS[language].split(","), book.add_format({"bold": True})
         headings[1] += f" ({datetime.now().astimezone():%Z})"
 
-        def new_sheet() -> "xlsxwriter.worksheet.Worksheet":
+        def new_sheet() -> xlsxwriter.worksheet.Worksheet:
             sheet = book.add_worksheet()
             for column, (heading, width) in enumerate(zip(headings, _WIDTHS, strict=True)):
                 sheet.set_column(column, column, width)

@@ -58,6 +58,6 @@ def _time(name: str, text: str) -> datetime:
         at = datetime.fromisoformat(text)
         whole_day = name == "until" and re.fullmatch(r"[\d-]{8,10}", text)
         return (at + timedelta(days=bool(whole_day))).astimezone()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise InputRefused(f"{name} is not a date; write 2027-01-31 or 2027-01-31T09:00")

@@ -96,7 +96,7 @@ class Survey:
     problem: str | None = None
 
     @classmethod
-    def of(cls, caller: Caller, place: Place, *, fresh: bool = True) -> "Survey":
+    def of(cls, caller: Caller, place: Place, *, fresh: bool = True) -> Survey:
         """Unless it is to be `fresh`, the schema is as last read, and the audit is not asked."""
         gate = require_admin(caller).gate
         try:

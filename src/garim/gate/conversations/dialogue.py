@@ -69,7 +69,7 @@ class Dialogue:
         text: str,
         uploads: Sequence[Upload] = (),
         arguments: Mapping[str, str] | None = None,
-    ) -> "Dialogue":
+    ) -> Dialogue:
         """Begin with a first message. `arguments` find the record, for an assistant with one."""
         dialogue = cls(replace(user, conversation=secrets.token_hex(12)), assistant)
         record = dialogue.offer.assistant.record
@@ -83,7 +83,7 @@ class Dialogue:
         return dialogue
 
     @classmethod
-    def resume(cls, reading: Reading, text: str, uploads: Sequence[Upload] = ()) -> "Dialogue":
+    def resume(cls, reading: Reading, text: str, uploads: Sequence[Upload] = ()) -> Dialogue:
         """Go on with another message."""
         reading.require_owner()
         dialogue = cls(reading.owner, reading.heading.assistant)

@@ -32,7 +32,7 @@ class Reading:
     heading: Heading
 
     @classmethod
-    def open(cls, reader: Caller, id: str) -> "Reading":
+    def open(cls, reader: Caller, id: str) -> Reading:
         store, who = reader.gate.store, reader.identity.id
         heading = conversations.find(store, id) if id.isalnum() else None
         if heading and heading.owner == who:

@@ -31,7 +31,7 @@ class Shown(NamedTuple):
         text: str,
         syntax: TokenSyntax,
         part: Callable[[Mention, str], Part] = lambda _, written: (written, "unknown"),
-    ) -> "Shown":
+    ) -> Shown:
         parts: list[Part] = []
         end = 0
         for mention in syntax.find(text):

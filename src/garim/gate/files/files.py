@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, cast
 
 from garim.errors import FileRefused
 from garim.formats.archive import scratch
@@ -21,10 +21,8 @@ from garim.gate.files.sources import Item, Progress, Source, is_folder, items, o
 from garim.gate.files.staging import Target, staging
 from garim.masked import Masked
 from garim.policy.rights import Identity
-
-if TYPE_CHECKING:
-    from garim.formats.writing.blocks import Chart
-    from garim.gate.reports import Content
+lazy from garim.formats.writing.blocks import Chart
+lazy from garim.gate.reports import Content, write_report
 
 _MOST_REFUSALS_SHOWN = 20
 
@@ -97,17 +95,15 @@ class Files:
     def report(
         self,
         name: str,
-        content: "Content",
+        content: Content,
         *,
         title: str | None = None,
-        chart: "Chart | None" = None,
+        chart: Chart | None = None,
     ) -> Path:
         """Write an XLSX, CSV or DOCX that holds tokens into the conversation's own folder.
 
         It reaches a person through `release`, by that reader's rights.
         """
-        from garim.gate.reports import write_report
-
         with refusals():
             return write_report(self._caller, name, content, title, chart)
 

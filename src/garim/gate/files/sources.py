@@ -103,7 +103,7 @@ class _Watched(io.FileIO):
         super().__init__(path)
         self._on_read = on_read
 
-    def readinto(self, buffer: "WriteableBuffer", /) -> int:
+    def readinto(self, buffer: WriteableBuffer, /) -> int:
         size = super().readinto(buffer) or 0
         self._on_read(size)
         return size

@@ -155,7 +155,7 @@ class ModelCall:
 def refusal_audited(caller: Caller, path: str) -> Iterator[None]:
     try:
         yield
-    except (StoreError, ProviderError):
+    except StoreError, ProviderError:
         raise
     except GarimError as error:
         with suppress(StoreError):  # The refusal stands either way, and says more.

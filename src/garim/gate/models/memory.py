@@ -137,5 +137,5 @@ def _canonical(arguments: str) -> str | bytes:
     """Clients parse a call's arguments and write them anew."""
     try:
         return orjson.dumps(orjson.loads(arguments), option=orjson.OPT_SORT_KEYS)
-    except (orjson.JSONDecodeError, orjson.JSONEncodeError):
+    except orjson.JSONDecodeError, orjson.JSONEncodeError:
         return arguments

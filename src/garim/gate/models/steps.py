@@ -7,9 +7,8 @@ turn, since it stays in the processor's cache.
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-T = TypeVar("T")
 Work = Callable[[list[Any]], object]
 
 
@@ -20,10 +19,10 @@ class Shared(NamedTuple):
     items: Sequence[object]
 
 
-Steps = Generator[Shared | None, Any, T]
+type Steps[T] = Generator[Shared | None, Any, T]
 
 
-def in_step(jobs: Sequence[Steps[T]]) -> list[T | Exception]:
+def in_step[T](jobs: Sequence[Steps[T]]) -> list[T | Exception]:
     """Return what each job returned or raised. Shared work that fails, fails all who share it."""
     outcomes: dict[int, T | Exception] = {}
     due: dict[int, object] = dict.fromkeys(range(len(jobs)))
@@ -48,7 +47,7 @@ def in_step(jobs: Sequence[Steps[T]]) -> list[T | Exception]:
     return [outcomes[index] for index in range(len(jobs))]
 
 
-def alone(job: Steps[T]) -> T:
+def alone[T](job: Steps[T]) -> T:
     """Run one job to its end."""
     (outcome,) = in_step([job])
     if isinstance(outcome, Exception):
@@ -56,7 +55,7 @@ def alone(job: Steps[T]) -> T:
     return outcome
 
 
-def one_step(function: Callable[..., T], *arguments: object) -> Steps[T]:
+def one_step[T](function: Callable[..., T], *arguments: object) -> Steps[T]:
     """Make a job of a call that shares nothing."""
     yield None
     return function(*arguments)

@@ -16,6 +16,9 @@ from garim.policy.playbooks import Playbook
 from garim.policy.rights import is_admin
 from garim.store.runs import Runs
 from garim.store.runs.rows import Result, Run, State
+lazy from garim.formats.writing.blocks import Table
+lazy from garim.formats.writing.sheets import write_xlsx
+lazy from garim.gate.files import rewrite_file
 
 
 class Playbooks:
@@ -67,8 +70,6 @@ class Playbooks:
 
     def release(self, id: str, step: str) -> tuple[str, bytes]:
         """Return a step's result as a named file, with the values that the owner may see."""
-        from garim.gate.files import rewrite_file
-
         run = self._own(id)
         results = self._runs.results(run)
         position = next((i for i, each in enumerate(results) if each.id == step), None)
@@ -126,9 +127,6 @@ class Playbooks:
 
 
 def _as_file(result: Result, folder: Path) -> tuple[str, bytes]:
-    from garim.formats.writing.blocks import Table
-    from garim.formats.writing.sheets import write_xlsx
-
     if result.file:
         try:
             return result.file, (folder / result.file).read_bytes()

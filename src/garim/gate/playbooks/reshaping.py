@@ -178,7 +178,7 @@ def _like(sample: object, wanted: Any, column: str) -> Any:
         if is_number(sample) and not isinstance(wanted, bool):
             return (float if isinstance(sample, float) else Decimal)(str(wanted))
         return wanted
-    except (ValueError, InvalidOperation):
+    except ValueError, InvalidOperation:
         pass
     raise InputRefused(f'where: "{column}" holds {type(sample).__name__} values; give one of those')
 

@@ -23,6 +23,8 @@ from garim.policy.rights import Identity
 from garim.store.audit_rows import Event
 from garim.store.runs import Runs
 from garim.store.runs.rows import Result, Run, State
+lazy from garim.gate.playbooks.steps import Steps, check_ready
+lazy from garim.gate.tools import Approvals
 
 if TYPE_CHECKING:
     from garim.gate.gate import Gate
@@ -60,7 +62,7 @@ def new_run(
 class Runner:
     """`login` is the owner, where they are the one who asks. Otherwise they are looked up."""
 
-    def __init__(self, gate: "Gate", login: str | Identity | None = None) -> None:
+    def __init__(self, gate: Gate, login: str | Identity | None = None) -> None:
         self._gate = gate
         self._login = login
         self._runs = Runs(gate.store)
@@ -83,8 +85,6 @@ class Runner:
 
         A Python tool exists only in the process that registered it, so only that one can.
         """
-        from garim.gate.tools import Approvals
-
         if run.state != "waiting" or run.down_since:
             return run.state in ("queued", "waiting")
         try:
@@ -140,8 +140,6 @@ class Runner:
 
     def _steps(self, run: Run, results: list[Result]) -> tuple[State, str | None]:
         """Add to `results`. The playbook is read at each step, so an edit applies at once."""
-        from garim.gate.playbooks.steps import Steps, check_ready
-
         if not results:
             check_ready(self.caller(run, 0), self._playbook(run))
         while (position := sum(each.state == "done" for each in results)) < len(run.steps):

@@ -19,7 +19,7 @@ SILENCE = timedelta(seconds=15 * HEARTBEAT_SECONDS)
 class Scheduler:
     """The store decides who starts a run, so no replica is a leader."""
 
-    def __init__(self, gate: "Gate") -> None:
+    def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._runs = Runs(gate.store)
         self._runner = Runner(gate)

@@ -32,6 +32,8 @@ from garim.policy.playbooks.steps import (
 from garim.prompt import Prompt, build_prompt
 from garim.store.runs.rows import Result
 from garim.tokens.hashes import read_hash
+lazy from garim.formats.providers.turns import Message, Usage
+lazy from garim.sources.providers import Providers
 
 
 class Steps:
@@ -160,9 +162,6 @@ def _as_it_stands(entrance: Entrance, table: Table) -> TableEntrance:
 
 
 async def _completion(chosen: Route, prompt: Prompt) -> str:
-    from garim.formats.providers.turns import Message, Usage
-    from garim.sources.providers import Providers
-
     request = prompt.to_anthropic()
     messages = [Message(each["role"], each["content"]) for each in request["messages"]]
     async with Providers() as providers:

@@ -29,7 +29,7 @@ class Values:
         result = self.results[step]
         return Table(result.columns or (), result.rows)
 
-    def repeats(self, step: RepeatedStep) -> list["Values"]:
+    def repeats(self, step: RepeatedStep) -> list[Values]:
         """Return the values for each time that the step is done."""
         if not step.for_each:
             return [self]

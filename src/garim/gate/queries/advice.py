@@ -37,7 +37,7 @@ def from_text(link: Link, sql: str) -> list[Suggestion]:
     return _suggestions(link, mentions(sql, link.database.dialect))
 
 
-def from_audit(gate: "Gate", link: Link) -> list[Suggestion]:
+def from_audit(gate: Gate, link: Link) -> list[Suggestion]:
     """From the connection's last successful queries, most used first."""
     found: list[Mention] = []
     for row in islice(_successful(gate, link.name), RECENT_QUERIES):
@@ -52,7 +52,7 @@ def from_audit(gate: "Gate", link: Link) -> list[Suggestion]:
     return _suggestions(link, found)
 
 
-def _successful(gate: "Gate", connection: str) -> Iterator[Row]:
+def _successful(gate: Gate, connection: str) -> Iterator[Row]:
     after = None
     for _ in range(_PAGES):
         rows = page(gate.store.database, Filter(action="read"), _PAGE, after)

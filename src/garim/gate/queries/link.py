@@ -36,7 +36,7 @@ class Link:
         )
         self._snapshot: Snapshot | None = None
 
-    def snapshot(self) -> "Snapshot":
+    def snapshot(self) -> Snapshot:
         """The schema as last read. Whoever relies on it checks that it still holds."""
         return self._snapshot or self.reread()
 
@@ -45,7 +45,7 @@ class Link:
         """The schema as last read, which is empty at first. The database is not asked."""
         return self._snapshot.schema if self._snapshot else Schema(self.database.dialect, (), ())
 
-    def defining(self, table: str) -> "Snapshot":
+    def defining(self, table: str) -> Snapshot:
         """A snapshot that is current as to what `table` names. It spares reading the others."""
         snapshot = self.snapshot()
         if relations := tuple(snapshot.schema.called(table)):
@@ -54,7 +54,7 @@ class Link:
                     return snapshot
         return self.reread()
 
-    def reread(self) -> "Snapshot":
+    def reread(self) -> Snapshot:
         schema, old = self.database.schema(self.connection.timeout_seconds), self._snapshot
         if old is None or (old.schema.relations, old.schema.path) != (
             schema.relations,

@@ -62,7 +62,7 @@ def started(caller: Caller, link: Link, request: Request, seconds: float) -> Ite
         with ExitStack() as stack:
             try:
                 running = _start(caller, snapshot, request, seconds, stack)
-            except (UnknownName, NotUnderstood, QueryFailed, PolicyError):
+            except UnknownName, NotUnderstood, QueryFailed, PolicyError:
                 stack.close()
                 if (current := link.reread()) is snapshot:
                     raise

@@ -44,7 +44,7 @@ class ToolDecorator:
     place goes through the executor, so other tools can call it.
     """
 
-    def __init__(self, gate: "Gate") -> None:
+    def __init__(self, gate: Gate) -> None:
         self._gate = gate
 
     @overload

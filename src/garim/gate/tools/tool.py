@@ -26,7 +26,7 @@ class ToolResult:
     content: Sequence[Json] = ()
 
     @classmethod
-    def of(cls, masked: Masked, data: Any = None) -> "ToolResult":
+    def of(cls, masked: Masked, data: Any = None) -> ToolResult:
         return cls(masked, data, [text_block(masked.text)])
 
     @property

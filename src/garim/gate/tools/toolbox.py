@@ -23,7 +23,7 @@ _URIS_KEPT = 100_000
 class Toolbox:
     """One for each gate. Connectors start when first needed, and stop with the gate."""
 
-    def __init__(self, gate: "Gate") -> None:
+    def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self.register = ToolDecorator(gate)
         self.functions: dict[str, Tool] = {}

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, suppress
 from dataclasses import is_dataclass, replace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from anyio import to_thread
 from langchain_core.messages import convert_to_messages
@@ -19,12 +19,10 @@ from garim.gate.frameworks import Transcript
 from garim.integrations.langchain.messages import masked
 from garim.integrations.langchain.sessions import Sessions, session_for
 
-Graph = TypeVar("Graph")
-
 _GUARDED = "__garim_guards_the_input"
 
 
-def with_masked_input(graph: Graph, sessions: Sessions) -> Graph:
+def with_masked_input[Graph](graph: Graph, sessions: Sessions) -> Graph:
     """Return a copy. LangGraph's own copies keep the class alone, so that holds `sessions`."""
     if not isinstance(graph, Pregel):
         raise InputRefused(f"expected an agent or a compiled graph, not {type(graph).__name__}")

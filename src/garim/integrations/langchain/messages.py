@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
-from typing import Any, TypeVar
+from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
@@ -24,7 +24,6 @@ from garim.formats.providers.shapes import (
 from garim.gate.frameworks import Transcript
 from garim.policy.models import Route
 
-M = TypeVar("M", bound=BaseMessage)
 Body = dict[str, Any]
 
 _SEAL = "garim_seal"
@@ -92,7 +91,7 @@ class Editing:
         return [message.model_copy(update=body) for message, body in pairs]
 
 
-def masked(transcript: Transcript, messages: Iterable[M]) -> list[M]:
+def masked[M: BaseMessage](transcript: Transcript, messages: Iterable[M]) -> list[M]:
     """Return the messages, sealed. One that was sealed already is returned itself."""
     result = list(messages)
     new = [at for at, message in enumerate(result) if not _is_sealed(transcript, message)]
@@ -106,7 +105,7 @@ def masked(transcript: Transcript, messages: Iterable[M]) -> list[M]:
     return result
 
 
-def sealed(transcript: Transcript, message: M) -> M:
+def sealed[M: BaseMessage](transcript: Transcript, message: M) -> M:
     """Mark a message that the gate or a model behind it wrote. Any edit voids the mark."""
     metadata = {**message.response_metadata, _SEAL: _seal(transcript, message)}
     return message.model_copy(update={"response_metadata": metadata})

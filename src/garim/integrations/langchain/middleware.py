@@ -17,12 +17,11 @@ from garim.errors import InputRefused
 from garim.formats.providers.chat import appended
 from garim.gate.frameworks import Transcript
 from garim.integrations.langchain.graphs import (
-    Graph,
     refuse_unguarded_checkpoints,
     with_masked_input,
 )
 from garim.integrations.langchain.messages import masked
-from garim.integrations.langchain.models import Chat, guarded
+from garim.integrations.langchain.models import guarded
 from garim.integrations.langchain.sessions import Sessions, session_of
 from garim.integrations.langchain.tools import Outcome, ToolCall
 from garim.prompt import TOKEN_INSTRUCTION
@@ -43,11 +42,11 @@ class GarimMiddleware(AgentMiddleware[Any, Any, Any]):
         self._sessions = session
         self._local = frozenset(local)
 
-    def guard(self, model: Chat) -> Chat:
+    def guard[Chat](self, model: Chat) -> Chat:
         """Return a copy of a chat model that masks its input, for use outside the agent's loop."""
         return guarded(model, self._sessions)
 
-    def guard_input(self, agent: Graph) -> Graph:
+    def guard_input[Graph](self, agent: Graph) -> Graph:
         """Return a copy of an agent that masks its input before a checkpoint or a trace has it."""
         return with_masked_input(agent, self._sessions)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator, Sequence
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from anyio import to_thread
 from langchain_core.language_models import BaseChatModel
@@ -18,13 +18,11 @@ from garim.gate.tools.screening.results import masked_listing
 from garim.integrations.langchain.messages import Editing, masked, sealed
 from garim.integrations.langchain.sessions import Sessions, session_of
 
-Chat = TypeVar("Chat")
-
 _SESSIONS = "_garim_sessions"
 _DECLARES_A_FUNCTION = frozenset({"function", "function_declarations", "toolSpec"})
 
 
-def guarded(model: Chat, sessions: Sessions) -> Chat:
+def guarded[Chat](model: Chat, sessions: Sessions) -> Chat:
     """Return a guarded copy. It is of the model's own class, which LangChain often asks about."""
     if isinstance(model, RunnableBinding):
         return cast(Chat, model.model_copy(update={"bound": guarded(model.bound, sessions)}))

@@ -24,7 +24,7 @@ def sql_tools(session: Sessions, connection: str | None = None) -> list[BaseTool
         tools = session_of(session).tools
         try:
             return write(lambda name, **a: tools.call(name, {"connection": connection, **a}).data)
-        except (ApprovalRequired, PolicyError, StoreError):
+        except ApprovalRequired, PolicyError, StoreError:
             raise
         except GarimError as refusal:
             return f"Error: {refusal}"

@@ -58,7 +58,7 @@ class ToolCall:
         try:
             text = self._session.tools.call(outside, self._call["args"], key=self._key()).text
             status = "success"
-        except (ApprovalRequired, PolicyError, StoreError):
+        except ApprovalRequired, PolicyError, StoreError:
             raise
         except GarimError as refusal:
             text, status = str(refusal), "error"

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import Field, field_validator, model_validator
+lazy from cronsim import CronSim, CronSimError
 
 from garim.policy.fields import Section, did_you_mean, one_of
 from garim.policy.playbooks.references import DATES, ROW, references
@@ -30,8 +31,6 @@ class Playbook(Section):
 
     def times(self, start: datetime, *, back: bool = False) -> Iterator[datetime]:
         """Yield the scheduled times after `start`, or going `back` before it."""
-        from cronsim import CronSim
-
         if self.schedule:
             # The machine's zone is known only as an offset, so its times are counted without one.
             local = self.local(start) if self.timezone else self.local(start).replace(tzinfo=None)
@@ -50,8 +49,6 @@ class Playbook(Section):
     @field_validator("schedule")
     @classmethod
     def _is_cron(cls, schedule: str | None) -> str | None:
-        from cronsim import CronSim, CronSimError
-
         if schedule is not None:
             try:
                 if len(schedule.split()) != 5:
@@ -69,7 +66,7 @@ class Playbook(Section):
     def _is_zone(cls, name: str | None) -> str | None:
         try:
             return name and ZoneInfo(name).key
-        except (ZoneInfoNotFoundError, ValueError, OSError):
+        except ZoneInfoNotFoundError, ValueError, OSError:
             raise ValueError("unknown time zone; write one such as Asia/Seoul") from None
 
     @model_validator(mode="after")

@@ -19,7 +19,7 @@ class Reference(NamedTuple):
     shift: int = 0
 
     @classmethod
-    def read(cls, text: str) -> "Reference | None":
+    def read(cls, text: str) -> Reference | None:
         """Return the reference that the whole of `text` spells, if any."""
         match = _INSIDE.fullmatch(text[2:-2].strip()) if BRACES.fullmatch(text) else None
         return (

@@ -122,7 +122,7 @@ async def _form(visit: Visit) -> FormData:
             parser.spool_max_size = len(body) + 1  # an upload is raw, so it stays off the disk
             return await parser.parse()
         return await FormParser(headers, chunks(), **limits).parse()
-    except (MultiPartException, ValueError):
+    except MultiPartException, ValueError:
         pass
     raise InputRefused("the form cannot be read; reload the page and send it again")
 

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any
 
 from anyio import CapacityLimiter, to_thread
 from mcp import MCPError, types
@@ -20,7 +20,6 @@ from garim.gate.tools.tool import text_block
 from garim.prompt import NAMING_INSTRUCTION, TOKEN_INSTRUCTION
 from garim.server.mcp import held
 
-T = TypeVar("T")
 Context = ServerRequestContext[Any, Any]
 
 log = logging.getLogger("garim")
@@ -38,7 +37,7 @@ def gateway(
     """
     threads = CapacityLimiter(_MOST_CALLS)
 
-    async def through(ctx: Context, act: Callable[[Caller], T]) -> T:
+    async def through[T](ctx: Context, act: Callable[[Caller], T]) -> T:
         with _only_refusals():
             return await to_thread.run_sync(act, caller_of(ctx), limiter=threads)
 

@@ -3,12 +3,10 @@
 import asyncio
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from garim.gate.gate import Gate
 from garim.gate.models.steps import Steps, alone, in_step
-
-T = TypeVar("T")
 
 SMALL_BYTES = 128 * 1024
 _MOST_TOGETHER = 64
@@ -27,7 +25,7 @@ class Lane:
         self._waiting: deque[tuple[Steps[Any], asyncio.Future[Any]]] = deque()
         self._worker: asyncio.Task[None] | None = None
 
-    async def run(self, job: Steps[T], size: int | None) -> T:
+    async def run[T](self, job: Steps[T], size: int | None) -> T:
         """Return the job's result once its audit rows are on disk. `size` is of its input.
 
         None stands for input that may unpack to any amount of work.

@@ -9,13 +9,13 @@ from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from garim.formats.json_values import Json
 from garim.policy.tools import Connector
+lazy from garim.sources.connectors.channel import Channel
 
-T = TypeVar("T")
 Listing = Literal["tools", "prompts", "resources", "resourceTemplates"]
 
 LISTING_SECONDS = 10
@@ -33,10 +33,8 @@ class Failure:
 class Link:
     """One connector. It starts when first needed, and again after it has died."""
 
-    def __init__(self, name: str, entry: Connector, connectors: "Connectors") -> None:
+    def __init__(self, name: str, entry: Connector, connectors: Connectors) -> None:
         # The SDK is loaded only once a connector is needed.
-        from garim.sources.connectors.channel import Channel
-
         self.name = name
         self.entry = entry
         self.address = entry.url or entry.command
@@ -46,7 +44,7 @@ class Link:
         self._loop = connectors.loop
         self.channel = Channel(entry, lambda listing: connectors.on_change(listing))
 
-    def listing(self, listing: Listing) -> "Future[list[Json] | Failure]":
+    def listing(self, listing: Listing) -> Future[list[Json] | Failure]:
         """Ask for every page of a listing."""
         seconds = min(LISTING_SECONDS, self.entry.timeout_seconds)
         return self._submit(self.channel.listing(listing, seconds))
@@ -60,14 +58,14 @@ class Link:
             return tools
         return next((tool for tool in tools if tool["name"] == name), None)
 
-    def request(self, method: str, params: Json) -> "Future[Json | Failure]":
+    def request(self, method: str, params: Json) -> Future[Json | Failure]:
         """Send one request, at most once."""
         return self._submit(self.channel.request(method, params))
 
-    def stop(self) -> "Future[None]":
+    def stop(self) -> Future[None]:
         return self._submit(self.channel.stop())
 
-    def _submit(self, work: Coroutine[Any, Any, T]) -> "Future[T]":
+    def _submit[T](self, work: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
 

@@ -76,7 +76,7 @@ class Channel:
                     if (session := life.session) is None:
                         return Failure(f"it could not be started or reached: {life.problem}")
                     return await ask(life, session)
-        except (TimeoutError, RequestTimeoutError):
+        except TimeoutError, RequestTimeoutError:
             if session:
                 self._keep(asyncio.create_task(_end_if_deaf(life, session)))
             return Failure(f"it did not answer within {seconds:g} seconds", session is not None)

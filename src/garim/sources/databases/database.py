@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 from operator import length_hint
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from garim.errors import PolicyError, QueryFailed
 from garim.sources.databases import catalog, drivers
@@ -14,7 +14,6 @@ from garim.sources.databases.failures import TIME_LIMIT, failure
 from garim.sql.dialects import BY_BACKEND, Dialect
 from garim.sql.schema import Relation, Schema
 
-T = TypeVar("T")
 Row = tuple[Any, ...]
 
 BATCH_CHARACTERS = 64 << 20
@@ -44,7 +43,7 @@ class Database:
         self.dialect = dialect_of(url)
         self._open, self.close = drivers.opener(url, self.dialect, password_file)
 
-    def attempt(self, action: Callable[..., T], *arguments: object) -> T:
+    def attempt[T](self, action: Callable[..., T], *arguments: object) -> T:
         """Call the driver. Whatever it raises comes out as `QueryFailed`, with nothing chained."""
         try:
             return action(*arguments)
@@ -54,7 +53,7 @@ class Database:
         raise failed
 
     @contextmanager
-    def reading(self, seconds: float) -> Iterator["Reader"]:
+    def reading(self, seconds: float) -> Iterator[Reader]:
         """A read-only transaction, which is never committed."""
         connection = self.attempt(self._begun, seconds)
         reader = Reader(self, connection, seconds)

@@ -6,8 +6,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+lazy from pymysql.cursors import SSCursor  # type: ignore[import-untyped]
+
 from garim.sources.databases.sqlite_files import SqliteFile
 from garim.sql.dialects import Dialect
+lazy from garim.sources.databases.pools import pool
 
 _MYSQL_MODES = frozenset({"ONLY_FULL_GROUP_BY", "ALLOW_INVALID_DATES"})
 """The modes that are kept. Others change how text is read, even where a string ends."""
@@ -20,8 +23,6 @@ def opener(
     if dialect.name == "sqlite":
         file = SqliteFile(Path(re.sub(r"^[\w+]+:///?(?:file:)?|\?\w+=.*", "", url)))
         return file.open, file.close
-    from garim.sources.databases.pools import pool
-
     engine = pool(url, dialect, password_file)
     return engine.raw_connection, engine.dispose
 
@@ -81,8 +82,6 @@ class Result:
 
     def execute(self, sql: str, parameters: object) -> None:
         if self._engine == "mysql":
-            from pymysql.cursors import SSCursor  # type: ignore[import-untyped]
-
             self._cursor = self._connection.cursor(SSCursor)
         else:
             self._cursor = self._connection.cursor()

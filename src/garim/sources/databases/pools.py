@@ -10,6 +10,7 @@ from sqlalchemy.exc import ArgumentError
 
 from garim.errors import PolicyError
 from garim.sql.dialects import Dialect
+lazy from garim.sources.databases.postgresql_dates import read_every_date
 
 _CONNECT_SECONDS = 10
 
@@ -48,8 +49,6 @@ def pool(url: str, dialect: Dialect, password_file: Path | None) -> Engine:
     parts = parts.set(drivername=f"{backend}+{module}")
     engine = create_engine(parts, connect_args=options, max_overflow=-1)
     if dialect.name == "postgres":
-        from garim.sources.databases.postgresql_dates import read_every_date
-
         event.listen(engine, "connect", read_every_date)
     return engine
 

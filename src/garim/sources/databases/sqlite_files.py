@@ -12,7 +12,7 @@ _LONGEST_CELL = 256 << 20
 class Handle(sqlite3.Connection):
     """Like a pooled connection of SQLAlchemy's: `close` gives it back, and `invalidate` ends it."""
 
-    file: "SqliteFile"
+    file: SqliteFile
     stamp: object
     info: dict[str, object]
 

@@ -4,6 +4,8 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+lazy from alembic import command, config
+
 from garim.errors import StoreError
 from garim.store.transaction import Transaction
 
@@ -15,13 +17,11 @@ _ALEMBIC = threading.Lock()
 """Alembic keeps the running migration in module globals."""
 
 
-def migrate(database: "Database") -> None:
+def migrate(database: Database) -> None:
     latest = max(path.name.partition("_")[0] for path in _FOLDER.glob("versions/[0-9]*.py"))
     with database.read() as transaction:
         if _revision(transaction) == latest:
             return
-    from alembic import command, config
-
     with _ALEMBIC, database.write() as transaction:
         transaction.lock("migrations")
         if _revision(transaction) > latest:

@@ -59,7 +59,7 @@ _TIMES = ("started_at", "changed_at")
 class Runs:
     """A write that takes an `event` commits with its audit row."""
 
-    def __init__(self, store: "Store") -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
 
     def add(self, run: Run, event: Event, due: datetime | None = None) -> bool:
@@ -190,17 +190,17 @@ class Runs:
         return {**row, **{name: microseconds(row[name]) for name in _TIMES}, "body": sealed}
 
 
-def purge(store: "Store") -> int:
+def purge(store: Store) -> int:
     """Delete the runs that ended as long ago as their tokens last."""
     old = datetime.now(UTC) - timedelta(days=store.vault.days)
     return _delete(store, runs.c.changed_at < microseconds(old), runs.c.state.not_in(OPEN))
 
 
-def erase_owner(store: "Store", owner: str) -> int:
+def erase_owner(store: Store, owner: str) -> int:
     return _delete(store, runs.c.owner == owner)
 
 
-def _delete(store: "Store", *where: ColumnElement[bool]) -> int:
+def _delete(store: Store, *where: ColumnElement[bool]) -> int:
     with store.database.write() as transaction:
         ids = select(runs.c.id).where(*where)
         transaction.core.execute(steps.delete().where(steps.c.run.in_(ids)))

@@ -64,7 +64,7 @@ class Result:
         return orjson.dumps({**vars(self), "rows": [list(map(_kept, row)) for row in self.rows]})
 
     @classmethod
-    def of(cls, stored: bytes) -> "Result":
+    def of(cls, stored: bytes) -> Result:
         fields = orjson.loads(stored)
         rows = [
             tuple(_READERS[c[0]](c[1]) if type(c) is list else c for c in row)

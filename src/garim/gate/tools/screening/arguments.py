@@ -34,7 +34,7 @@ def plain(arguments: object) -> Json:
         if len(text.encode()) <= MAX_ARGUMENT_BYTES:
             return dict(json.loads(text))
         problem = f"come to at most {MAX_ARGUMENT_BYTES // 2**20} MB"
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         problem = "must be JSON: valid text, finite numbers, lists and mappings"
     raise InputRefused(f"a tool's arguments {problem}")
 

@@ -69,7 +69,7 @@ class ColumnRules:
             expected = not self._error and (self._seen or self._filled)
             warnings = self._layer.check_missing(self._seen) if expected else []
             self._mask_cells()
-            masked = list(map(_merged, taken, editor.values(taken, _scanned)))
+            masked = list(map(_merged, taken, editor.values(taken, _scanned), strict=True))
         except RecursionError:
             raise InputRefused("JSON is nested too deeply") from None
         for warning in editor.texts(warnings):
@@ -117,7 +117,7 @@ class ColumnRules:
     def _rows(self, rows: list[Any], headings: Sequence[str], place: _Place) -> list[Any]:
         places = [self._below(place, heading) for heading in headings]
         places += [place] * (max(map(len, rows)) - len(places))
-        return [list(map(self._taken, row, places)) for row in rows]
+        return [list(map(self._taken, row, places, strict=False)) for row in rows]
 
     def _find_below(self, place: _Place, key: str) -> _Place:
         """Servers wrap records under any key, so `customer.phone` masks a `phone` anywhere."""
@@ -196,7 +196,9 @@ def _merged(taken: Any, scanned: Any) -> Any:
     if isinstance(taken, _Inside):
         return taken.string.closed(_merged(taken.parts, scanned))
     if isinstance(taken, dict):
-        return dict(zip(scanned, map(_merged, taken.values(), scanned.values()), strict=True))
+        return dict(
+            zip(scanned, map(_merged, taken.values(), scanned.values(), strict=True), strict=True)
+        )
     if isinstance(taken, list):
-        return list(map(_merged, taken, scanned))
+        return list(map(_merged, taken, scanned, strict=True))
     return scanned if isinstance(scanned, str) else taken

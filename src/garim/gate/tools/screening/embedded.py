@@ -45,7 +45,7 @@ def from_base64(text: str) -> str | bytes | None:
         if identify("", data[:HEAD_BYTES]) is not PLAIN:
             return data
         return None if _CONTROL.search(inside := data.decode()) else inside
-    except (binascii.Error, UnicodeError):
+    except binascii.Error, UnicodeError:
         return None
 
 

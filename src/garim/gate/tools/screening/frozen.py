@@ -52,7 +52,7 @@ class Frozen:
         return json.dumps(vars(self), ensure_ascii=False).encode()
 
     @classmethod
-    def loads(cls, stored: bytes) -> "Frozen":
+    def loads(cls, stored: bytes) -> Frozen:
         read = cls(**json.loads(stored))
         files = [Expanded(tuple(trail), *rest) for trail, *rest in read.files]
         return replace(read, files=files, tokens=[Token(*token) for token in read.tokens])
