@@ -31,9 +31,9 @@ def run(name: str, data: Path) -> int:
     if name != "proxy":
         beside = ["--with-requirements", requirements] if peers else []
         return subprocess.call(["uv", "run", *beside, "python", *arguments])
-    # These peers are servers, whose pins conflict with the project's.
+    # These peers are servers, whose pins conflict with the project's. LiteLLM needs 3.14.
     with tempfile.TemporaryDirectory() as own:
-        subprocess.check_call(["uv", "venv", "-q", own])
+        subprocess.check_call(["uv", "venv", "-q", "--python", "3.14", own])
         subprocess.check_call(["uv", "pip", "install", "-q", "--python", own, "-r", requirements])
         return subprocess.call(["uv", "run", "python", *arguments, "--peers", own])
 
