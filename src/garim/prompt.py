@@ -7,7 +7,7 @@ from typing import Any, Literal
 from garim.errors import InputRefused
 from garim.masked import Masked
 
-Speaker = Literal["user", "assistant"]
+type Speaker = Literal["user", "assistant"]
 
 TOKEN_INSTRUCTION = (
     "Personal data appears as tokens: a label and a number in square brackets. Treat each token "

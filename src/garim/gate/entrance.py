@@ -8,10 +8,10 @@ from garim.detect.lexicon import Lexicon
 from garim.detect.scanner import Ahead, Scanner, merged
 from garim.detect.span import Span
 from garim.gate.caller import Caller
-from garim.gate.passage import Passage, Tokens, outside
+from garim.gate.passage import Passage, Tokens
 from garim.kinds import LITERAL
 from garim.masked import Masked, _vouch
-from garim.tokens.edits import Edit
+from garim.tokens.edits import Edit, outside
 from garim.tokens.syntax import Mention, Token
 
 _KNOWN_BY_SHAPE = frozenset({"phone", "email"})

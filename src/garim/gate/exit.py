@@ -11,16 +11,16 @@ from garim.detect.scanner import Scanner
 from garim.detect.span import Span
 from garim.gate.caller import Caller
 from garim.gate.names_log import log_names
-from garim.gate.passage import Passage, checked_text, outside
+from garim.gate.passage import Passage, checked_text
 from garim.kinds import LITERAL
 from garim.policy.rights import Identity, identify, revealed
 from garim.store.scope import Entry
-from garim.tokens.edits import Edit, Restored
+from garim.tokens.edits import Edit, Restored, outside
 from garim.tokens.links import LinkTracker, starts_a_host
 from garim.tokens.syntax import Mention, Token
 
-Restores = Literal["values", "literals", "nothing"]
-Reason = Literal["no_right", "unknown", "in_link"]
+type Restores = Literal["values", "literals", "nothing"]
+type Reason = Literal["no_right", "unknown", "in_link"]
 
 REASONS: dict[Reason, str] = {
     "no_right": "the reader may not see that kind",

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from garim.columns.cells import cell_texts
@@ -14,9 +14,8 @@ from garim.kinds import HASH
 from garim.policy.rights import Identity
 from garim.store.audit_rows import Event
 from garim.store.scope import Scope
-from garim.tokens.edits import Edit, edited
-from garim.tokens.hashes import HASH_PATTERN, REFERENCE_BYTES, write_hashes
-from garim.tokens.syntax import Mention
+from garim.tokens.edits import Edit, applied
+from garim.tokens.hashes import REFERENCE_BYTES, write_hashes
 
 MAX_TEXT_CHARACTERS = 256 * 2**20
 _VAULT_BATCH = 200_000
@@ -25,7 +24,7 @@ _RECENT_SUBJECTS = 100_000
 _ROW_SUBJECTS = 1_000_000
 """Past this many, references go into an audit row of their own, so that memory is bounded."""
 
-Tokens = dict[str, dict[str, str]]
+type Tokens = dict[str, dict[str, str]]
 """The token of each spelling, by kind."""
 
 
@@ -186,13 +185,6 @@ class Passage(ABC):
         self._recent_subjects.clear()
 
 
-def applied(texts: Sequence[str], edits: Mapping[int, list[Edit]]) -> list[str]:
-    result = list(texts)
-    for index, found in edits.items():
-        result[index] = edited(texts[index], found)
-    return result
-
-
 def checked_text(text: object) -> str:
     """Refuse anything that is not text, or is longer than a text may be."""
     if not isinstance(text, str):
@@ -200,29 +192,6 @@ def checked_text(text: object) -> str:
     if len(text) > MAX_TEXT_CHARACTERS:
         raise InputRefused(f"a text has at most {MAX_TEXT_CHARACTERS:,} characters; use a file")
     return text
-
-
-def outside(text: str, spans: Sequence[Span], tokens: Collection[Mention]) -> list[Span]:
-    """Cut `tokens` and hashes out of sorted `spans`, so that neither is ever masked again."""
-    holes = [(token.start, token.end) for token in tokens]
-    if "h_" in text:
-        holes = sorted([*holes, *(match.span() for match in HASH_PATTERN.finditer(text))])
-    if not holes:
-        return list(spans)
-    pieces, hole = [], 0
-    for start, end, kind in spans:
-        while hole < len(holes) and holes[hole][1] <= start:
-            hole += 1
-        cut = False
-        for index in range(hole, len(holes)):
-            if holes[index][0] >= end:
-                break
-            if any(map(str.isalnum, text[start : holes[index][0]])):
-                pieces.append(Span(start, holes[index][0], kind))
-            start, cut = holes[index][1], True
-        if not cut or any(map(str.isalnum, text[start:end])):
-            pieces.append(Span(start, end, kind))
-    return pieces
 
 
 def _first_spellings(references: list[bytes], spellings: list[str]) -> dict[bytes, str]:

@@ -24,8 +24,8 @@ lazy from garim.gate.queries import Queries
 lazy from garim.gate.records import mask_record
 lazy from garim.gate.tools import Tools
 
-Viewer = str | Identity | None
-FilePath = str | os.PathLike[str]
+type Viewer = str | Identity | None
+type FilePath = str | os.PathLike[str]
 
 
 class Session:

@@ -13,10 +13,9 @@ from garim.columns.matching import folded
 from garim.columns.rules import Column, Decision, RuleSet
 from garim.formats.json_values import leaves, with_texts
 from garim.gate.entrance import Entrance
-from garim.gate.passage import applied
 from garim.kinds import DERIVED, HASH, VALUE
 from garim.masked import MaskedTable, _vouch_table
-from garim.tokens.edits import Edit, edited
+from garim.tokens.edits import Edit, applied, edited
 
 log = logging.getLogger("garim")
 

@@ -1,27 +1,20 @@
 """The part of a user's vault that one conversation was given."""
 
 import threading
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import repeat
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import batched, repeat
 from typing import NamedTuple
 
 from garim.kinds import DERIVED, HASH
 from garim.store import vault
 from garim.store.database import Transaction
 from garim.store.vault import Found, Series, Vault
+from garim.tokens.numbers import Numbers, Run, runs_of
 from garim.tokens.syntax import Token
 
 _RECENT_VALUES = 1_000
-
-
-class Run(NamedTuple):
-    """Consecutive tokens, so that a million new ones are recorded as one row."""
-
-    kind: str
-    first: int
-    last: int
+_READ_BATCH = 20_000
 
 
 class Entry(NamedTuple):
@@ -44,7 +37,7 @@ class Scope:
         self._conversation = conversation
         self._lock = threading.RLock()
         self._last_row = 0
-        self._numbers: dict[str, _Numbers] = defaultdict(_Numbers)
+        self._numbers: dict[str, Numbers] = defaultdict(Numbers)
         self._recent: dict[str, tuple[tuple[int, int], dict[bytes, int]]] = {}
         self._series: Mapping[str, Series] = {}
         """Committed ones, for reading, which needs only what never changes in a series."""
@@ -120,7 +113,7 @@ class Scope:
         with self._vault.database.write(durable=False) as transaction:
             series = self._locked_series(transaction, [DERIVED.name])[DERIVED.name]
             numbers = self._vault.append(transaction, series, plains, repeat(None), True)
-            runs = _runs(DERIVED.name, numbers)
+            runs = runs_of(DERIVED.name, numbers)
             self._record(transaction, runs)
         self.adopt(runs)
         return numbers
@@ -186,7 +179,7 @@ class Scope:
             return {
                 kind: [
                     value
-                    for part in _parts(wanted)
+                    for part in batched(wanted, _READ_BATCH, strict=False)
                     for value in self._read(transaction, kind, part).values()
                 ]
                 for kind, wanted in numbers.items()
@@ -200,7 +193,7 @@ class Scope:
     def _new_runs(self, kind: str, numbers: Iterable[int], also: Iterable[int] = ()) -> list[Run]:
         with self._lock:
             absent = self._numbers[kind].absent(numbers)
-        return _runs(kind, sorted({*absent, *also}))
+        return runs_of(kind, sorted({*absent, *also}))
 
     def _recent_numbers(self, series: Series) -> dict[bytes, int]:
         """Return values that need no look-up: stored with a database's spelling, issued here,
@@ -237,50 +230,6 @@ class Scope:
             rows = [(self._owner, self._conversation, *run) for run in runs]
             transaction.insert("issued", "owner, conversation, kind, first, last", rows)
             runs.clear()
-
-
-class _Numbers:
-    """A set of numbers, kept as sorted ranges that do not touch."""
-
-    def __init__(self) -> None:
-        self._firsts: list[int] = []
-        self._lasts: list[int] = []
-
-    def __contains__(self, number: int) -> bool:
-        index = bisect_right(self._firsts, number)
-        return index > 0 and number <= self._lasts[index - 1]
-
-    def present(self, numbers: Iterable[int]) -> list[int]:
-        ordered = sorted(set(numbers))
-        index = bisect_right(self._firsts, ordered[0]) if ordered else 0
-        if index and ordered[-1] <= self._lasts[index - 1]:
-            return ordered
-        return [number for number in ordered if number in self]
-
-    def absent(self, numbers: Iterable[int]) -> list[int]:
-        highest = self._lasts[-1] if self._lasts else 0
-        return [number for number in numbers if number > highest or number not in self]
-
-    def add(self, first: int, last: int) -> None:
-        start = bisect_right(self._lasts, first - 2)
-        end = bisect_right(self._firsts, last + 1)
-        self._firsts[start:end] = [min([first, *self._firsts[start:end]])]
-        self._lasts[start:end] = [max([last, *self._lasts[start:end]])]
-
-
-def _runs(kind: str, numbers: Sequence[int]) -> list[Run]:
-    """Group sorted, distinct numbers."""
-    if not numbers:
-        return []
-    if numbers[-1] - numbers[0] == len(numbers) - 1:
-        return [Run(kind, numbers[0], numbers[-1])]
-    gaps = [i for i in range(1, len(numbers)) if numbers[i] != numbers[i - 1] + 1]
-    bounds = zip([0, *gaps], [*gaps, len(numbers)], strict=True)
-    return [Run(kind, numbers[start], numbers[end - 1]) for start, end in bounds]
-
-
-def _parts(numbers: list[int], size: int = 20_000) -> Iterator[list[int]]:
-    return (numbers[start : start + size] for start in range(0, len(numbers), size))
 
 
 def _entry(kind: str, stored: str, reference: bytes | None) -> Entry:

@@ -8,7 +8,7 @@ lazy from sqlalchemy import Connection
 
 BUSY_SECONDS = 15
 
-Mode = Literal["read", "snapshot", "write", "durable"]
+type Mode = Literal["read", "snapshot", "write", "durable"]
 
 
 class Transaction(ABC):

@@ -23,11 +23,11 @@ from garim.gate.conversations.reading import Reading
 from garim.gate.conversations.sources import Sources
 from garim.gate.conversations.turns import Turn, add_turn, messages_of, read_turns
 from garim.gate.exit import Exit
-from garim.gate.passage import applied
 from garim.gate.stream import ReleaseStream
 from garim.policy.models import Route
 from garim.prompt import NAMING_INSTRUCTION, TOKEN_INSTRUCTION
 from garim.store import conversations
+from garim.tokens.edits import applied
 
 CLAIM_SECONDS = 60
 _ROLE = (

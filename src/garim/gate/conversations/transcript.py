@@ -9,9 +9,8 @@ from garim.formats.providers.turns import ToolCall
 from garim.gate.conversations.held import outcomes, state_now
 from garim.gate.conversations.reading import Reading
 from garim.gate.conversations.turns import Turn
-from garim.gate.passage import applied
 from garim.store import conversations
-from garim.tokens.edits import Restored
+from garim.tokens.edits import Restored, applied
 from garim.tokens.syntax import Mention, Token, TokenSyntax
 
 PAGE_TURNS = 60

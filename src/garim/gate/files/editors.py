@@ -13,8 +13,7 @@ from garim.formats.walk import FETCHED, Fields
 from garim.gate.entrance import Entrance
 from garim.gate.exit import Exit
 from garim.gate.files.readers import Reader, machine_written
-from garim.gate.passage import outside
-from garim.tokens.edits import Edit, Restored
+from garim.tokens.edits import Edit, Restored, outside
 from garim.tokens.syntax import Token
 
 _MOBILE_WITHOUT_ZERO = re.compile(r"10\d{8}(?:\.0)?")

@@ -20,7 +20,7 @@ from garim.gate.exit import Exit
 from garim.gate.files.editors import PassageEditor
 from garim.gate.files.fields import known_by
 from garim.gate.files.held import refusals
-from garim.gate.passage import applied
+from garim.tokens.edits import applied
 
 _BOUNDARY = f"\0{secrets.token_hex(16)}\0"
 _UNICODE_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}")

@@ -13,8 +13,8 @@ from garim.gate.caller import Caller
 from garim.gate.models.steps import Shared, Steps
 from garim.policy.models import Route
 from garim.store import replay
-from garim.store.scope import Run
 from garim.store.store import Store
+from garim.tokens.numbers import Run
 from garim.tokens.syntax import Token
 
 

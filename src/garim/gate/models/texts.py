@@ -12,7 +12,7 @@ from garim.gate.files.editors import PassageEditor
 from garim.gate.files.fields import known_by
 from garim.gate.files.unfiled import rewrite_texts
 from garim.gate.models.steps import Shared, Steps
-from garim.gate.passage import applied
+from garim.tokens.edits import applied
 
 _LONGEST_SHARED = 2**17
 
@@ -20,11 +20,10 @@ _LONGEST_SHARED = 2**17
 class _Editor(PassageEditor):
     def positioned(self, texts: Sequence[str], fields: Fields) -> dict[str, dict[int, str]]:
         """A model's own `name` or `address` is not someone's, just because it is called that."""
-        leaving = isinstance(self._passage, Exit)
         telling = {
             index: field
             for index, field in fields.items()
-            if (known := known_by(field)) and not (leaving and known.wordy)
+            if (known := known_by(field)) and not (self.leaving and known.wordy)
         }
         return super().positioned(texts, telling)
 

@@ -18,13 +18,13 @@ from garim.formats.links import extension_of
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.files import rewrite_file
-from garim.gate.passage import applied
 from garim.gate.tools.screening.column_rules import ColumnRules
 from garim.gate.tools.screening.editor import CallEditor, distinct
 from garim.gate.tools.screening.embedded import to_base64
 from garim.gate.tools.screening.escapes import through_escapes
 from garim.gate.tools.tool import Reply, ToolResult, text_block
 from garim.policy.tools import UNLISTED, ToolRule
+from garim.tokens.edits import applied
 
 _PLAIN_TYPES = ("text/plain", "text/markdown", "application/json")
 _HALF_A_PAIR = re.compile("[\ud800-\udfff]")
