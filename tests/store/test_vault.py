@@ -173,3 +173,11 @@ def test_a_store_from_a_newer_release_is_refused(open_gate):
         transaction.run("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(garim.StoreError, match="newer"):
         open_gate()
+
+
+def test_a_user_whose_numbers_run_out_is_refused_and_others_are_not(gate, session, monkeypatch):
+    monkeypatch.setattr(vault, "LAST_NUMBER", 1)
+    assert token_of(session, "010-2345-6789") == "[전화번호-1]"
+    with pytest.raises(garim.InputRefused, match="used up"):
+        token_of(session, "010-1111-2222")
+    assert token_of(gate.session("sora"), "010-1111-2222") == "[전화번호-1]"

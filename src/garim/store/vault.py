@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.hmac import HMAC
 
-from garim.errors import StoreError
+from garim.errors import InputRefused
 from garim.store.database import Database, Transaction
 from garim.store.keys import Keyring
 from garim.tokens.hashes import REFERENCE_BYTES
@@ -152,7 +152,7 @@ class Vault:
         if not numbers:
             return numbers
         if numbers[-1] > LAST_NUMBER:
-            raise StoreError(f"this user has used up the numbers for {series.kind} tokens")
+            raise InputRefused(f"this user has used up the numbers for {series.kind} tokens")
         ids = range(series.base + numbers.start, series.base + numbers.stop)
         sealed = self._seal(series, numbers, values)
         rows = zip(ids, references, sealed, repeat(int(from_database)), repeat(today()))
