@@ -113,3 +113,22 @@ def test_base64_is_decoded_however_it_is_announced(desk, head):
 def test_a_mail_whose_parts_cannot_be_told_apart_is_refused(desk, head):
     with pytest.raises(FileRefused, match="is damaged"):
         desk.mask("a.eml", f"Subject: a\n{head}\n\nMDEwLTIzNDUtNjc4OQ==")
+
+
+@pytest.mark.parametrize(
+    ("header", "first"),
+    [
+        ("봄이 [영업팀] <a@example.com>, b@example.com", "봄이 [영업팀]"),
+        ("a@example.com; b@example.com;", ""),
+        ("a@example.com <a@example.com>, b@example.com", "a@example.com"),
+        ("Sales: a@example.com, b@example.com;", ""),
+        ('"봄이" <a@example.com> "여름이" <b@example.com>', "봄이"),
+        ("a@example.com (Oak, Tree), <b@example.com>", "Oak, Tree"),
+    ],
+)
+def test_no_recipient_is_lost_from_a_loosely_written_header(desk, header, first):
+    masked = desk.mask("a.eml", f"To: {header}\n\nhello\n".encode())
+    assert "example.com" not in str(parsed(masked)["To"])
+    people = parsed(desk.release("a.eml", masked))["To"].addresses
+    assert [it.addr_spec for it in people] == ["a@example.com", "b@example.com"]
+    assert people[0].display_name == first

@@ -5,12 +5,13 @@ import email
 import email.policy
 import quopri
 import re
+from collections.abc import Iterator
 from email import errors
 from email.charset import BASE64, Charset
 from email.generator import BytesGenerator
 from email.header import Header
 from email.message import Message
-from email.utils import formataddr, getaddresses
+from email.utils import formataddr, parseaddr, unquote
 from typing import IO
 
 from garim.formats.encoding import decoded
@@ -35,6 +36,7 @@ _WIDER = {"ks_c_5601-1987": "cp949", "euc-kr": "cp949", "iso-8859-1": "cp1252"}
 _UTF8 = Charset("utf-8")
 _UTF8.header_encoding = BASE64
 _ADDRESS = re.compile(r"[!-~]+@[A-Za-z0-9.-]+")
+_MAILBOX = re.compile(r'((?:"(?:\\.|[^"\\])*+"|\([^()]*+\)|\\.|[^<,;])*+)(?:<([^<>]*+)>)?')
 # An address that is a token is written as an empty group, as RFC 6857 downgrades one.
 _GROUP = re.compile(r"(=\?utf-8\?b\?[\w+/=]+\?=(?:\s+=\?utf-8\?b\?[\w+/=]+\?=)*) :;")
 
@@ -158,11 +160,9 @@ class _Mail:
                 name, _, address = self._decoded(stretch).removesuffix(">").rpartition("<")
                 people.append((name.strip(), address))
             elif "@" in stretch:
-                found = getaddresses([re.sub(r"\s+", " ", stretch).strip(" ,").replace(";", ",")])
                 people += [
                     (self._decoded(name), self._decoded(address))
-                    for name, address in found
-                    if name or address
+                    for name, address in _mailboxes(stretch)
                 ]
             elif stretch := self._decoded(stretch).strip(" ,"):
                 people.append(("", stretch))
@@ -229,6 +229,16 @@ class _Mail:
     def _edited(self, texts: list[str], fields: dict[int, str] | None = None) -> list[str]:
         changes = self._walk.editor.edits(texts, fields or {})
         return [edited(text, changes.get(at, ())) for at, text in enumerate(texts)]
+
+
+def _mailboxes(header: str) -> Iterator[tuple[str, str]]:
+    """Yield each name and address. `getaddresses` gives none at all if one breaks the standard."""
+    for words, bracketed in _MAILBOX.findall(re.sub(r"\s+", " ", header)):
+        if bracketed:
+            yield unquote(words.strip()), bracketed
+        elif words := words.strip():
+            name, address = parseaddr(words)
+            yield (name, address) if "@" in address else ("", words)
 
 
 def _text(data: bytes, charset: str | None, walk: Walk) -> str:
