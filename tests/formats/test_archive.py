@@ -1,5 +1,7 @@
 import io
+import struct
 import zipfile
+import zlib
 
 import pytest
 
@@ -30,6 +32,19 @@ def test_names_written_by_korean_windows_are_read(desk):
     name = "연락처 010-2345-6789.txt".encode("cp949")
     packed = zipped({"x" * len(name): "a"}).replace(b"x" * len(name), name)
     assert parts(desk.mask("a.zip", packed)).keys() == {"연락처 [전화번호-1].txt"}
+
+
+def test_a_name_given_again_in_unicode_is_read(desk):
+    name, packed = "연락처 010-2345-6789.txt", io.BytesIO()
+    stored = name.encode("cp949")
+    member = zipfile.ZipInfo("x" * len(stored))
+    member.extra = struct.pack("<HHBI", 0x7075, 5 + len(name.encode()), 1, zlib.crc32(stored))
+    member.extra += name.encode()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr(member, "a")
+    masked = desk.mask("a.zip", packed.getvalue().replace(b"x" * len(stored), stored))
+    assert parts(masked).keys() == {"연락처 [전화번호-1].txt"}
+    assert b"2345" not in masked
 
 
 def test_no_name_leads_out_of_the_archive_and_none_is_lost(desk):

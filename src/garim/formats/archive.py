@@ -1,6 +1,7 @@
 """ZIP archives, and the way into the documents that are ZIP inside."""
 
 import io
+import os
 import stat
 import zipfile
 from collections.abc import Iterator
@@ -120,6 +121,7 @@ def _rewrite_members(archive: Archive, walk: Walk) -> None:
 
 def _name(member: zipfile.ZipInfo) -> str:
     """Korean Windows writes names in CP949, and macOS in UTF-8, neither saying so."""
-    if member.flag_bits & _UTF8_NAME or member.filename.isascii():
+    respelled = member.filename != member.orig_filename.replace(os.sep, "/")  # By an extra field.
+    if member.flag_bits & _UTF8_NAME or respelled or member.filename.isascii():
         return member.filename
     return decoded(member.filename.encode("cp437"))
