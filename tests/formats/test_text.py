@@ -73,6 +73,13 @@ def test_only_the_value_changes_and_release_gives_the_file_back(desk, name, temp
         ("a.md", "010\\-2345&#45;6789", TOKEN),
         ("a.md", "|이름|품목|\n|-|-|\n|봄이|배|", "|이름|품목|\n|-|-|\n|[이름-1]|배|"),
         ("a.log", '"\\uae40\\ubbfc\\uc218 \\uace0\\uac1d\\n"', '"[이름-1] \\uace0\\uac1d\\n"'),
+        (
+            "a.md",
+            "<table><tr><th>이름<th>생년월일\n\n<tr><td>노을<td>1988-03-12</table>\n\n_가_",
+            "<table><tr><th>이름<th>생년월일\n\n<tr><td>[이름-1]<td>[생년월일-1]</table>\n\n_가_",
+        ),
+        ("a.log", "\x1b[1m110-452-987654\x1b[0m", "\x1b[1m[계좌번호-1]\x1b[0m"),
+        ("a.log", "\x1b[31mkim@example.com\x1b[0m", "\x1b[31m[이메일-1]\x1b[0m"),
         ("a.log", "GET /?q=%EA%B9%80%EB%AF%BC%EC%88%98&a=%20", "GET /?q=[이름-1]&a=%20"),
         ("a.xml", '<a>{"성명": "봄이"}</a>', '<a>{"성명": "[이름-1]"}</a>'),
         ("a.txt", "남의 토큰 [이름-7]", "남의 토큰 [원문-1]"),
@@ -96,6 +103,8 @@ def test_a_link_stays_a_link_and_comes_back(desk, template):
         ("a.html", f'<img src="https://example.com/?q={TOKEN}">'),
         ("a.html", f'<p style="background:url(//example.com/{TOKEN})">'),
         ("a.md", f"![](https://example.com/?q={TOKEN})"),
+        ("a.md", f"<table><tr><td>![](https://example.com/?q={TOKEN})</table>"),
+        ("a.md", f'<table><tr><td><img src="https://example.com/?q={TOKEN}"></table>'),
         ("a.md", f"![][a]\n\n[a]: https://example.com/?q={TOKEN}"),
     ],
 )

@@ -49,6 +49,9 @@ _PERCENT = (
     r"%[0-7][0-9A-F]|%[CD][0-9A-F]%[89AB][0-9A-F]"
     r"|%E[0-9A-F](?:%[89AB][0-9A-F]){2}|%F[0-4](?:%[89AB][0-9A-F]){3}"
 )
+_LOG_ESCAPE = (
+    rf"(?=\\u(?!00[0-7])|%[C-Fc-f]|\x1b)(?:{_BACKSLASH}|(?i:{_PERCENT})|\x1b\[[0-9;]{{0,20}}m)"
+)
 
 
 def _xml_text(text: str) -> str:
@@ -74,6 +77,12 @@ def _read_backslash(escape: str) -> str:
     return _whole(json.loads(f'"{escape}"'))
 
 
+def _read_logged(escape: str) -> str:
+    if escape[0] == "\x1b":
+        return " "
+    return unquote(escape) if escape[0] == "%" else _read_backslash(escape)
+
+
 def _whole(text: str) -> str:
     """Half a surrogate pair cannot be encoded, so no later step could take it."""
     return "\ufffd" if "\ud800" <= text <= "\udfff" else text
@@ -97,9 +106,6 @@ COMMENT = Coding(
 CELL_TEXT = Coding(_cell_text, re.compile(f"{ENTITY}|{_OFFICE_ESCAPE}"), _read_cell)
 JSON_STRING = Coding(_json_text, re.compile(_BACKSLASH), _read_backslash)
 SCRIPT = Coding(_script_text, re.compile(_BACKSLASH), _read_backslash)
-LOGGED = Coding(
-    escape=re.compile(rf"(?=\\u(?!00[0-7])|%[C-Fc-f])(?:{_BACKSLASH}|(?i:{_PERCENT}))"),
-    read=lambda escape: unquote(escape) if escape[0] == "%" else _read_backslash(escape),
-)
-"""Plain text, in which logs and dumps write letters as a URL or JSON does."""
+LOGGED = Coding(escape=re.compile(_LOG_ESCAPE), read=_read_logged)
+"""Plain text, in which logs write letters as a URL or JSON does, and colours as a terminal does."""
 URL = Coding(lambda text: quote(text, safe="@+"), re.compile(_PERCENT, re.IGNORECASE), unquote)

@@ -49,20 +49,23 @@ def rewrite(source: IO[bytes], target: IO[bytes], walk: Walk) -> None:
 def _rewrite(blocks: Iterator[str], walk: Walk) -> Iterator[str]:
     text = joined(blocks, walk)
     draft = Draft(text)
-    _Page(draft, walk).read()
+    read_html(draft, walk)
     new = draft.rewrite(walk)
     # A page in ASCII may declare any encoding, or none, so it has to stay in ASCII.
     narrow = text.isascii() and not re.search(r"charset=[\"']?utf-8", text, re.IGNORECASE)
     yield new.encode("ascii", "xmlcharrefreplace").decode() if narrow else new
 
 
-class _Page:
-    """Adds the places of a draft whose source is HTML."""
+def read_html(draft: Draft, walk: Walk, shown: bool = True) -> None:
+    """Add the places of a draft whose source is HTML. With `shown`, they go into the transcript."""
+    _Page(draft, walk, shown).read()
 
-    def __init__(self, draft: Draft, walk: Walk) -> None:
+
+class _Page:
+    def __init__(self, draft: Draft, walk: Walk, shown: bool) -> None:
         self._draft = draft
         self._walk = walk
-        self._tables = Tables(draft, walk, shown=True)
+        self._tables = Tables(draft, walk, shown)
         self._line: list[Piece | str] = []
         self._above: Place = ()
         """The last line, which may be the label of a form's control or of a definition."""
@@ -175,7 +178,7 @@ def read_attributes(
         if name in _LINKS:
             read_link(draft, piece, walk, fetched=tag["tag"].lower() != "a" or name != "href")
         elif name == "srcdoc":
-            _Page(draft.within(piece), walk).read()
+            read_html(draft.within(piece), walk)
         elif name.startswith("on") or name == "style":
             inner = draft.within(piece)
             _read_code(inner, 0, len(inner.source), walk)

@@ -7,7 +7,7 @@ from typing import IO
 
 from garim.formats.codings import ENTITY, URL, Coding
 from garim.formats.draft import Cell, Draft, Piece
-from garim.formats.html import INLINE, TAG, read_attributes
+from garim.formats.html import INLINE, TAG, read_attributes, read_html
 from garim.formats.links import around_inline_files
 from garim.formats.text import joined, rewrite_text
 from garim.formats.walk import FETCHED, Walk
@@ -32,9 +32,12 @@ _TEXT = Coding(
     lambda escape: escape[1] if escape[0] == "\\" else html.unescape(escape),
 )
 _CODE = Coding(lambda text: re.sub(r"[\r\n\0]", " ", text).replace("`", "'"))
+_HTML_TABLE = r"<table\b(?:[^\n<]++|<(?!/table>)|\n(?![ \t\r]*+\n)|\s++(?=</?t[abdhr]))*+"
+"""It ends at its end tag, or at an empty line that no more of it follows."""
 _BLOCK = re.compile(
     r"\A---\r?\n(?P<front>(?s:.*?))^(?:---|\.\.\.)\r?$"
     r"|^ {0,3}(?P<fence>`{3,}+|~{3,}+)(?P<code>(?s:.*?))(?:^ {0,3}(?P=fence)|\Z)"
+    rf"|(?P<html>^ {{0,3}}(?i:{_HTML_TABLE}))"
     r"|(?P<table>^(?=.*\|).*+\n[ \t|:>]*+-[ \t|:-]*+\r?(?:\n(?=.*\|).*+)++)",
     re.MULTILINE,
 )
@@ -64,6 +67,10 @@ def _rewrite(blocks: Iterator[str], walk: Walk) -> Iterator[str]:
         start = block.end()
         if block["table"]:
             _read_table(draft, block.start(), block.end(), walk)
+        elif block["html"] and "![" not in block["html"]:
+            read_html(draft.within(Piece(*block.span())), walk, shown=False)
+        elif block["html"]:  # A renderer that takes no HTML would load the image.
+            _read_prose(draft, *block.span(), walk)
         elif block["fence"]:
             draft.add([Piece(*block.span("code"), _CODE)])
         else:
