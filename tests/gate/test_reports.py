@@ -99,3 +99,18 @@ def test_a_plain_table_is_masked_by_its_headings_and_keeps_its_tokens(session):
     table = Table(["이름", "주소", "매출"], [["노을", token, 1250000]])
     written = session.files.report("a.csv", table).read_text("utf-8-sig")
     assert written == f"이름,주소,매출\n[이름-1],{token},1250000\n"
+
+
+def test_a_date_object_is_masked_by_its_heading_and_other_dates_keep_their_type(session):
+    table = Table(["생년월일", "가입일"], [[date(1988, 3, 12), date(2024, 3, 15)]])
+    sheet = openpyxl.load_workbook(session.files.report("a.xlsx", table)).active
+    assert (sheet["A2"].value, sheet["B2"].is_date) == ("[생년월일-1]", True)
+
+
+def test_a_long_name_is_not_cut_inside_a_token(session):
+    assert session.files.report(f"{'가' * 52} {PHONE}.csv", "a").name == f"{'가' * 52}.csv"
+
+
+def test_an_unknown_type_of_chart_is_refused():
+    with pytest.raises(InputRefused, match="one of column, bar"):
+        Chart("donut")

@@ -14,7 +14,7 @@ Json = dict[str, Any]
 """A JSON object."""
 
 MAX_DEPTH = 100
-_NO_TEXT = (type(None), bool, datetime.date, datetime.time, datetime.timedelta, UUID)
+_NO_TEXT = (type(None), bool, datetime.time, datetime.timedelta, UUID)
 _NUMBERS = (int, float, Decimal)
 _LISTS = (list, tuple, set, frozenset)
 _PLAIN = frozenset({str, int, float, bool, type(None), list})
@@ -34,7 +34,10 @@ _leaf = partial(tuple.__new__, Leaf)
 
 
 def leaves(value: object, numbers: bool = True) -> list[Leaf]:
-    """List every key and value that could hold personal data, in a fixed order."""
+    """List every key and value that could hold personal data, in a fixed order.
+
+    Without `numbers`, long numbers and dates are left out.
+    """
     found: list[Leaf] = []
     add = found.append
 
@@ -98,6 +101,8 @@ def _text(node: object, numbers: bool) -> str | None:
         return node
     if isinstance(node, _NO_TEXT):
         return None
+    if isinstance(node, datetime.date):
+        return cell_text(node) if numbers else None
     if isinstance(node, _NUMBERS):
         long = numbers and node == node and not -_LONG_NUMBER < node < _LONG_NUMBER
         return cell_text(node) if long else None

@@ -7,7 +7,7 @@ from garim.formats.known import split_name
 from garim.formats.walk import INCIDENTAL, Walk
 from garim.tokens.edits import Edit, edited
 
-_NOT_IN_FILE_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
+NOT_IN_FILE_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
 _NOT_IN_SHEET_NAME = re.compile(r"[\x00-\x1f/\\:*?\[\]']")
 _TOKEN = re.compile(r"\[([^\[\]]+-\d+)\]")
 _LONGEST_FILE_STEM = 230
@@ -53,7 +53,7 @@ class Names:
                 count += 1
                 mark = f"_.{count}" if scope == "identifier" else f"({count})"
                 room = _LONGEST_SHEET_NAME - len(mark) if scope == "sheet" else len(stem)
-                new = _shortened(stem, room) + mark + extension
+                new = shortened(stem, room) + mark + extension
             self._taken.add((scope, new))
             self._given[given] = new
         return self._given[given]
@@ -63,12 +63,13 @@ class Names:
         if "@" in stem and "." not in stem.rpartition("@")[2]:
             stem, extension = name, ""  # What looked like an extension ends an e-mail address.
         edits = [
-            Edit(start, end, _NOT_IN_FILE_NAME.sub("_", new))
+            Edit(start, end, NOT_IN_FILE_NAME.sub("_", new))
             for start, end, new in self._edits(as_words(stem))
         ]
         if edits:
-            cut = edited(stem, edits).encode()[:_LONGEST_FILE_STEM].decode(errors="ignore")
-            stem = cut.strip(". ") or "_"
+            stem = edited(stem, edits)
+            room = len(stem.encode()[:_LONGEST_FILE_STEM].decode(errors="ignore"))
+            stem = shortened(stem, room).strip(". ") or "_"
         return stem, extension
 
     def _sheet(self, name: str) -> tuple[str, str]:
@@ -78,7 +79,7 @@ class Names:
             if token := _TOKEN.fullmatch(new):
                 new = f"［{token[1]}］" if any(_joins(name, start, end)) else token[1]
             edits.append(Edit(start, end, _NOT_IN_SHEET_NAME.sub("_", new)))
-        return _shortened(edited(name, edits), _LONGEST_SHEET_NAME) if edits else name, ""
+        return shortened(edited(name, edits), _LONGEST_SHEET_NAME) if edits else name, ""
 
     def _identifier(self, name: str) -> tuple[str, str]:
         """A token is written `이름_1`, with `__` where it would run into a word."""
@@ -105,9 +106,9 @@ def _joins(name: str, start: int, end: int) -> tuple[bool, bool]:
     return name[start - 1 : start].isalnum(), bool(re.match(r"[-.,]?\d|[A-Za-z]", name[end:]))
 
 
-def _shortened(name: str, room: int) -> str:
-    """A token cut short of its last digit would be someone else's."""
-    return re.sub(r"\d+$", "", name[:room]) if len(name) > room else name
+def shortened(name: str, room: int) -> str:
+    """Cut a name to `room`. A token cut short of its last digit would be someone else's."""
+    return re.sub(r"\[[^\[\]\s]*$|\d+$", "", name[:room]) if len(name) > room else name
 
 
 def as_words(name: str) -> str:

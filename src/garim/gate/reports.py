@@ -1,14 +1,13 @@
 """The report tool: a table or text that holds tokens becomes a file that holds the same tokens."""
 
 import io
-import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
 from garim.errors import InputRefused
 from garim.formats.known import split_name
-from garim.formats.names import Names
+from garim.formats.names import NOT_IN_FILE_NAME, Names, shortened
 from garim.formats.writing.blocks import Block, Chart, Paragraph, Run, Table, from_markdown
 from garim.formats.writing.sheets import write_csv, write_xlsx
 from garim.formats.writing.word import write_docx
@@ -17,6 +16,7 @@ from garim.gate.entrance import Entrance
 from garim.gate.files.editors import PassageEditor
 from garim.gate.files.staging import staging
 from garim.gate.files.unfiled import rewrite_value
+from garim.gate.passage import checked_text
 from garim.masked import Masked, MaskedTable
 
 __all__ = ["Chart", "Content", "Table", "write_report"]
@@ -26,7 +26,6 @@ Part = MaskedTable | Masked | str | Table
 Content = Part | Sequence[Part]
 
 _WRITERS = {".xlsx": write_xlsx, ".csv": write_csv, ".docx": write_docx}
-_NOT_IN_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
 _LONGEST_STEM = 60
 
 
@@ -44,11 +43,12 @@ def write_report(
     if chart and (extension != ".xlsx" or not any(isinstance(it, Table) for it in blocks)):
         raise InputRefused("a chart needs a table and an .xlsx name")
     if title and extension != ".csv":
-        blocks.insert(0, Paragraph([Run(entrance.texts([title])[0])], level=1))
+        blocks.insert(0, Paragraph([Run(entrance.texts([checked_text(title)])[0])], level=1))
     written = io.BytesIO()
     _WRITERS[extension](blocks, written, chart)
-    stem = Names(PassageEditor(entrance).walk()).path(_NOT_IN_NAME.sub("_", stem))
-    path = _unused(caller.folder, stem[:_LONGEST_STEM].strip(". ") or "report", extension)
+    stem = Names(PassageEditor(entrance).walk()).path(NOT_IN_FILE_NAME.sub("_", stem))
+    stem = shortened(stem, _LONGEST_STEM).strip(". ") or "report"
+    path = _unused(caller.folder, stem, extension)
     with staging(path) as staged:
         with staged.file(str) as out:
             out.write(written.getvalue())

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
+
+from garim.errors import InputRefused
 
 _AMOUNT = re.compile(r"-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d{0,11})(?:\.\d{1,6})?")
 _CODES = re.compile(
@@ -39,6 +41,7 @@ class Table(NamedTuple):
 
 
 Block = Paragraph | Table
+ChartType = Literal["column", "bar", "line", "area", "pie"]
 
 
 @dataclass(frozen=True)
@@ -48,9 +51,13 @@ class Chart:
     `x` defaults to the first column, and `y` to the other columns that hold numbers.
     """
 
-    type: Literal["column", "bar", "line", "area", "pie"] = "column"
+    type: ChartType = "column"
     x: str | None = None
     y: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.type not in get_args(ChartType):
+            raise InputRefused(f"a chart's type is one of {', '.join(get_args(ChartType))}")
 
 
 def is_number(value: object) -> bool:
