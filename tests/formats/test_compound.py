@@ -149,7 +149,7 @@ def test_a_compound_file_that_cannot_be_read_is_refused(desk, data, reason):
         desk.mask("a.hwp", data)
 
 
-def xls(text):
+def xls(text, days=None):
     def biff(kind, body=b""):
         return struct.pack("<HH", kind, len(body)) + body
 
@@ -157,9 +157,12 @@ def xls(text):
         return biff(0x809, struct.pack("<HH12x", 0x600, part))
 
     def book(offset):
-        return start(5) + biff(0x85, struct.pack("<IH", offset, 0) + b"\1\0a") + biff(0x0A)
+        dated = biff(0xE0, struct.pack("<HH16x", 0, 14))
+        return start(5) + dated + biff(0x85, struct.pack("<IH", offset, 0) + b"\1\0a") + biff(0x0A)
 
     label = biff(0x204, struct.pack("<4HB", 0, 0, 0, len(text), 1) + wide(text))
+    if days:
+        label += biff(0x203, struct.pack("<3Hd", 0, 1, 0, days))
     return compound({"Workbook": book(len(book(0))) + start(0x10) + label + biff(0x0A)})
 
 
@@ -168,3 +171,10 @@ def test_an_old_workbook_passes_only_if_it_is_clean(desk):
     with pytest.raises(FileRefused, match="save it as XLSX"):
         desk.mask("a.xls", xls("010-2345-6789"))
     assert desk.text("a.xls", xls("010-2345-6789")) == "## a\n[전화번호-1]\n"
+
+
+@pytest.mark.parametrize(
+    ("days", "date"), [(45366, "2024-03-15"), (45366.6, "2024-03-15 14:24:00")]
+)
+def test_an_old_workbook_as_text_shows_dates_with_their_times(desk, days, date):
+    assert desk.text("a.xls", xls("거래", days)) == f"## a\n거래\t{date}\n"

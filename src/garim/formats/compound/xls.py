@@ -6,8 +6,10 @@ import struct
 
 import xlrd  # type: ignore[import-untyped]
 
+from garim.columns.cells import cell_text
 from garim.formats.compound.storage import Compound
 from garim.formats.draft import Cell, headed
+from garim.formats.excel.numbers import shown_date
 from garim.formats.pictures import blank
 from garim.formats.walk import AUTHOR
 
@@ -36,11 +38,11 @@ def read(file: Compound) -> None:
     for sheet in book.sheets():
         texts, ends, cells = [f"\n## {sheet.name}"], ["\n"], []
         for row in range(sheet.nrows):
-            for column, value in enumerate(sheet.row_values(row)):
+            for column, cell in enumerate(sheet.row(row)):
                 cells.append(Cell(row, column, len(texts)))
-                texts.append(
-                    str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-                )
+                text = cell_text(cell.value)
+                is_date = cell.ctype == xlrd.XL_CELL_DATE and cell.value >= 1
+                texts.append(shown_date(text, bool(book.datemode)) if is_date else text)
                 ends.append("\t")
             ends[-1] = "\n"
         file.check(texts, headed(cells, texts, walk.editor.headings()), ends)

@@ -1,7 +1,7 @@
 """What a spreadsheet shows for a number, where that could make it a value to hide."""
 
 import re
-from datetime import date, timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 from lxml import etree
@@ -30,7 +30,7 @@ class NumberFormats:
 
     def shown(self, stored: str, style: str) -> str:
         if self.is_date(style):
-            return _shown_date(stored, self._from_1904)
+            return shown_date(stored, self._from_1904)
         return shown_digits(stored, self.codes.get(style))
 
 
@@ -56,11 +56,12 @@ def _is_digit_mask(code: str) -> bool:
     return bare.count("0") + bare.count("#") >= 6 and not re.search(r"[,%Ee?/]|\.[0#]+$", bare)
 
 
-def _shown_date(stored: str, from_1904: bool) -> str:
+def shown_date(stored: str, from_1904: bool) -> str:
+    """Return a count of days as a date, with its time unless that is midnight."""
     if not _NUMBER.fullmatch(stored) or float(stored) > _LAST_SERIAL - 1500:
         return stored
-    start = date(1904, 1, 1) if from_1904 else date(1899, 12, 30)
-    return (start + timedelta(int(float(stored)))).isoformat()
+    start = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
+    return str(start + timedelta(seconds=round(float(stored) * 86_400))).removesuffix(" 00:00:00")
 
 
 def shown_digits(stored: str, code: str | None = None) -> str:
