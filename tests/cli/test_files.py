@@ -55,6 +55,8 @@ def test_a_refusal_exits_1_and_wrong_usage_2(garim, tmp_path):
     assert garim("scan a.doc").exit_code == 1
     assert garim("mask", b"\0\0\1\2\0\0").exit_code == 1
     assert garim("mask .").exit_code == 2
+    assert garim("mask . --text --skip-unreadable").exit_code == 2
+    assert garim("scan --jsonl --values").exit_code == 2
 
 
 def test_scan_prints_places_and_kinds_and_values_only_when_asked(garim):

@@ -59,6 +59,8 @@ def mask(
     conversation: Conversation = None,
 ) -> None:
     """Replace the personal values in text, a file or a folder by tokens."""
+    if text and skip_unreadable:
+        raise typer.BadParameter("it does not go with --text", param_hint="--skip-unreadable")
     source = _source(file, extension)
     with open_session(config, user, conversation) as session:
         if isinstance(source, str):
@@ -119,6 +121,8 @@ def scan(
     conversation: Conversation = None,
 ) -> None:
     """List where personal values are, and their kinds. Nothing is changed or stored."""
+    if jsonl and (values or extension):
+        raise typer.BadParameter("it goes with neither --values nor --as", param_hint="--jsonl")
     if jsonl:
         add_spans(_read(file), config, user)
         return
