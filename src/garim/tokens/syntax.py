@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from garim.detect.lazy import lazy
 from garim.kinds import Kind
 
 _DASHES = r"\-‐‑‒–—−－"
@@ -63,7 +64,7 @@ class TokenSyntax:
         self._hint = re.compile(
             rf"[{_DASHES}\]］】](?:(?<=[\d \\][\]］】])|(?<=[{ends}\\].)[1-9１-９])"
         )
-        self._unfinished = re.compile(
+        self._unfinished = lazy(
             rf"(?:\\|{_OPEN} ?(?i:{starts}|(?:{labels})[ \\_{_DASHES}]{{0,4}}\d{{0,9}} ?\\?)?"
             rf"|{_WORD_START}(?:{starts}|(?:{labels})\\?(?:[{_DASHES}]\d{{0,9}}[{_DASHES}.,:/]?)?)"
             r")\Z"
