@@ -23,9 +23,9 @@ CASES = [
     # Sorts of name.
     "고객 ⟦이준⟧ 님과 ⟦남궁서연⟧ 과장",
     "피보험자 ⟦오말순⟧(1948년생)의 보호자 ⟦최덕배⟧ 씨",
-    "상속인 ⟦朴正洙⟧의 인감증명서",
+    "상속인 ⟦朴炯洙⟧의 인감증명서",
     "영문명은 ⟦HONG GILDONG⟧이고 동행인은 ⟦Seo-yeon Park⟧입니다",
-    "대표이사 ⟦백 승 호⟧ (인)",
+    "대표이사 ⟦백 준 서⟧ (인)",
     "참석: ⟦마이클 브라운⟧ 이사, ⟦다나카 히로시⟧ 고문",
     "⟦박*수⟧ 고객님",
     "경찰은 ⟦김⟧ 씨를 불렀다",
@@ -34,11 +34,11 @@ CASES = [
     # Places where names stand.
     "⟦홍길동⟧",
     "⟦서지안⟧ 이번달 보험료 얼마야",
-    "| 20193 | ⟦길태호⟧ | 경영지원 | 4.5 |",
-    "101-302,⟦방극철⟧,214300,미납",
-    '{"buyer": "⟦위성락⟧", "item": "복분자즙"}',
-    "참석자: ⟦노태문⟧, ⟦하정우⟧, ⟦정해인⟧",
-    "감사합니다.\n인사팀 ⟦한지민⟧ 드림",
+    "| 20193 | ⟦길준호⟧ | 경영지원 | 4.5 |",
+    "101-302,⟦방기철⟧,214300,미납",
+    '{"buyer": "⟦위재곤⟧", "item": "복분자즙"}',
+    "참석자: ⟦노형권⟧, ⟦하연묵⟧, ⟦정다겸⟧",
+    "감사합니다.\n인사팀 ⟦한서율⟧ 드림",
     "😀 ⟦김\u200b민수⟧ 님 𠀀 \ud800 담당 ⟦이서연⟧",
     # A label, a heading or a list gives away even an everyday word.
     "성명: ⟦이상⟧  생년월일: 1978. 3. 9.",
@@ -54,17 +54,17 @@ CASES = [
     "⟦수빈⟧: 내일 몇 시?\n⟦태호⟧: 3시\n장소: 미정",
     "ㅇㅋ ⟦민지⟧한테도 말해둘게",
     # Typed with no spaces.
-    "계약자⟦박준형⟧피보험자⟦박서아⟧수익자⟦이미영⟧으로변경요청",
+    "계약자⟦박준모⟧피보험자⟦박서아⟧수익자⟦이미영⟧으로변경요청",
     "어제온⟦김순자⟧할머니통장재발급해드렸어요",
     "내일⟦강지원⟧대리휴가라서제가대신⟦임순옥⟧어르신방문할게요",
     "이번주금요일까지정산서류제출해주시고최종선정자는주소지인서울로부탁드려요",
     # Under a key or a heading for a person's role, and before a person's number.
-    '{"insuredName": "⟦공유⟧", "agentNm": "⟦고수⟧", "productName": "정기", "lastName": "⟦Long⟧"}',
+    '{"insuredName": "⟦공정⟧", "agentNm": "⟦고요⟧", "productName": "정기", "lastName": "⟦Long⟧"}',
     "<CUST_NM>⟦성공⟧</CUST_NM> rcvrNm=⟦하지만⟧ fileName=정산",
     "| 차주 | 잔액 | 담당 |\n|---|---|---|\n| ⟦소원⟧ | 31 | ⟦진주⟧ |\n| ⟦장미⟧ | 8 | 미정 |",
     "고객명   상태\n⟦이유⟧     실효\n⟦최고⟧     정상",
     "| 계약자 | ⟦김민수⟧ |\n| 금액 | 52,000 |\n| 기간 | 20년 |",
-    "2 ⟦유해준⟧ 710215-1****** 880,000",
+    "2 ⟦유건호⟧ 710215-1****** 880,000",
     "⟦영숙⟧ 언니가 소개해 준 ⟦미자⟧ 씨",
     # An honorific after anything but a role, and a pet name without its ending.
     "⟦강말분⟧님이 조합원님과 지점장님께, ⟦성두루⟧ 고객과 우수한 고객",
@@ -118,7 +118,7 @@ def test_names_are_found_and_other_words_are_left(case, form):
 @pytest.mark.parametrize(
     "case",
     [
-        "성명: ⟦도경완⟧\n오늘은요⟦도경완⟧얘기만했다",
+        "성명: ⟦도명환⟧\n오늘은요⟦도명환⟧얘기만했다",
         "Customer: ⟦Adaeze Okonkwo⟧\nfile=⟦Okonkwo⟧.pdf",
     ],
 )
@@ -166,6 +166,12 @@ def test_spans_are_sorted_disjoint_and_inside_the_text(text):
 def test_a_batch_gives_what_each_text_gives_alone(texts):
     alone = {n: spans for n, text in enumerate(texts * 2) if (spans := find_names(text))}
     assert SCANNER.scan_many(texts * 2) == alone
+
+
+def test_a_label_counts_at_the_start_of_a_line_and_beside_other_texts():
+    text = "보증인 방실(생년월"
+    assert marked(f"안내\n{text}") == "안내\n보증인 ⟦방실⟧(생년월"
+    assert SCANNER.scan_many(["안녕하세요", text, "오늘 날씨"]) == {1: [(4, 6, "person")]}
 
 
 def test_the_model_is_under_three_megabytes():

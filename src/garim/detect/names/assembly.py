@@ -8,7 +8,6 @@ from garim.detect.lexicon.index import comparable, finder_of
 from garim.detect.lexicon.rules import is_hangul, rule_for
 from garim.detect.names.fields import in_fields, listed_after
 from garim.detect.names.network import Part
-from garim.detect.names.page import BLANK_WORDS
 from garim.detect.names.unspaced import in_long_words
 from garim.detect.names.verdict import (
     NEAR,
@@ -59,7 +58,7 @@ def assemble(text: str, parts: Iterable[Part]) -> list[Name]:
             continue
         if end - start == 3 and text[end - 1] in "이아" and _is_pet_name(text[start:end]):
             end -= 1
-        distance = _distance(text, joined, number) if odds <= SURE and len(joined) > 1 else NEAR
+        distance = _distance(joined, number) if odds <= SURE and len(joined) > 1 else NEAR
         if is_korean_name(text, start, end, odds, distance):
             names.append((start, end, False))
         elif is_doubtful_name(text, start, end, odds):
@@ -72,14 +71,13 @@ def _is_pet_name(name: str) -> bool:
     return name[:2] in given_names() and name[1:] not in borne_names()
 
 
-def _distance(text: str, joined: list[tuple[int, int, float]], number: int) -> int:
-    """Return how far the nearest sure name of the same text is, or `NEAR` if none is nearer."""
+def _distance(joined: list[tuple[int, int, float]], number: int) -> int:
+    """Return how far the nearest sure name is, or `NEAR` if none is nearer."""
     start, end, _ = joined[number]
     distance = NEAR
     for first, last, odds in joined[max(number - 2, 0) : number + 3]:
-        left, right = min(end, last), max(start, first)
-        if odds > SURE and right - left < distance and BLANK_WORDS not in text[left:right]:
-            distance = right - left
+        if odds > SURE:
+            distance = min(distance, max(start, first) - min(end, last))
     return distance
 
 

@@ -102,7 +102,7 @@ def _addressed(text: str, end: int) -> Place | None:
 
 
 def _before_number(text: str, end: int) -> Place | None:
-    """`유해준 710215-1…`. Most words that stand there are labels, so it has to be a usual name."""
+    """`유건호 710215-1…`. Most words that stand there are labels, so it has to be a usual name."""
     name = text[max(0, end - 3) : end]
     whole = len(name) == 3 and not is_hangul(text[max(0, end - 4) : end - 3])
     usual = whole and name[0] in SURNAMES and name[1:] in borne_names()

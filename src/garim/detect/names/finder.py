@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from garim.detect.names.assembly import assemble, completed
-from garim.detect.names.network import WEIGHTS, Network
+from garim.detect.names.network import WEIGHTS, Network, Part
 from garim.detect.names.page import BLANK_WORDS
 from garim.detect.names.verdict import FAINT
 from garim.detect.span import Span
@@ -22,16 +22,21 @@ class NameFinder:
             self._network = Network(dict(weights))
 
     def names_in(self, text: str) -> list[Span]:
-        parts = self._network.parts(text, FAINT)
-        return completed(text, assemble(text, parts) if parts else [])
+        return _names(text, self._network.parts(text, FAINT))
 
     def names_in_each(self, texts: Sequence[str]) -> dict[str, list[Span]]:
         """Return the names in each of the texts that holds any."""
         whole = BLANK_WORDS.join(texts)
         starts = list(accumulate((len(text) + len(BLANK_WORDS) for text in texts), initial=0))
-        found = defaultdict(list)
-        for start, end, doubtful in assemble(whole, self._network.parts(whole, FAINT)):
+        parts = defaultdict(list)
+        for start, end, odds, joins in self._network.parts(whole, FAINT):
             number = bisect_right(starts, start) - 1
-            found[number].append((start - starts[number], end - starts[number], doubtful))
-        names = (completed(text, found.get(n, [])) for n, text in enumerate(texts))
-        return {text: spans for text, spans in zip(texts, names, strict=True) if spans}
+            parts[number].append((start - starts[number], end - starts[number], odds, joins))
+        # The rules read each text alone, since its neighbours may be another user's.
+        return {
+            text: spans for n, text in enumerate(texts) if (spans := _names(text, parts.get(n)))
+        }
+
+
+def _names(text: str, parts: list[Part] | None) -> list[Span]:
+    return completed(text, assemble(text, parts) if parts else [])

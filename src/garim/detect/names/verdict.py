@@ -127,4 +127,5 @@ def _has_role(text: str, end: int) -> bool:
 
 def _follows_label(text: str, start: int) -> bool:
     before = text[max(start - 8, 0) : start].split(" ")[-2:-1]
-    return any(word in _ANNOUNCING or word[:-1] in _ANNOUNCING for word in before)
+    word = "".join(before).rpartition("\n")[2]
+    return word in _ANNOUNCING or word[:-1] in _ANNOUNCING
