@@ -67,3 +67,18 @@ def test_a_playbooks_tool_that_gets_more_than_its_rule_restores_is_caught(demo, 
     assert demo.run(drill_playbooks).said() == {
         "playbook remind": "customer.phone (unusual spelling) reached a tool"
     }
+
+
+@pytest.mark.parametrize(
+    ("source", "verdict"),
+    [
+        ("customer join (select policy_no as name from contract) k using (name)", Verdict.LEAK),
+        ("customer natural join (select policy_no as name from contract) k", Verdict.LEAK),
+        ("customer except select phone from customer", Verdict.NOT_EXERCISED),
+    ],
+)
+def test_a_playbook_that_reads_no_planted_row_is_no_pass(demo, source, verdict):
+    demo.edit("customer.phone, mode: token, kind: phone", "customer.phone, mode: pass")
+    step = f"{{connection: crm, query: select phone from {source}}}"
+    demo.edit("playbooks:\n", f"playbooks:\n  joined: {{steps: [{step}]}}\n")
+    assert "playbook joined" in demo.run(drill_playbooks).said(verdict)

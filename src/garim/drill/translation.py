@@ -32,8 +32,14 @@ def unfiltered(sql: str, dialect: Dialect) -> str:
         if isinstance(node.parent, exp.Query) and not _is_recursive(node):
             node.pop()
     for join in list(tree.find_all(exp.Join)):
-        if join.args.get("on") and not _is_recursive(join):
+        if _is_recursive(join):
+            continue
+        if join.args.get("on"):
             join.set("on", exp.Literal.number(1).eq(1))
+        elif join.args.get("using") or join.method == "NATURAL":
+            # It merges columns, so its condition has to stay. Planted keys differ by table.
+            join.set("kind", None)
+            join.set("side", "FULL")
     return _for_sqlite(tree)
 
 

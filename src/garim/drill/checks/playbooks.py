@@ -44,6 +44,10 @@ def _run(box: Sandbox, check: Check, name: str, playbook: Playbook) -> None:
     check.require(run.state == "done", f"it stopped: {run.problem}", Verdict.NOT_EXERCISED)
 
     arrived, results = box.stand_ins.take(), playbooks.results(run.id)
+    for step, result in zip(playbook.steps, results, strict=False):
+        if isinstance(step, ReadStep):
+            found = bool(result.rows)
+            check.require(found, f"{step.id} found no planted row", Verdict.NOT_EXERCISED)
     asked = [each["body"] for each in arrived if isinstance(each, ModelRequest)]
     history = [[each.text, each.rows, each.file] for each in results]
     for where, received in (("the model", asked), ("its history", history)):
