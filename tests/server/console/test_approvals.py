@@ -55,6 +55,16 @@ def test_a_call_approved_elsewhere_is_sent_from_the_conversation(office):
     assert len(office.mails) == 1
 
 
+def test_sending_says_why_an_approved_call_cannot_go_yet(office):
+    mina, url, approval = hold(office)
+    office.gate.session("mina").tools.approvals.approve(approval.rpartition("/")[2])
+    tool = office.gate.toolbox.functions.pop("send_mail")
+    refusal = mina.submit(f"{url}/send")
+    assert refusal.is_client_error and "tool" in refusal.text and office.mails == []
+    office.gate.toolbox.functions["send_mail"] = tool
+    assert mina.submit(f"{url}/send").is_redirect and len(office.mails) == 1
+
+
 def test_an_agents_call_is_approved_here_and_sent_when_the_agent_goes_on(office):
     tools = office.gate.session("mina", "agent").tools
     with pytest.raises(ApprovalRequired) as held:

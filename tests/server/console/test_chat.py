@@ -259,6 +259,16 @@ def test_a_record_assistant_is_told_the_allowed_fields_alone(open_office):
     assert "해당하는 고객이 없습니다" in missing.text
 
 
+def test_other_stars_in_a_record_are_not_taken_for_a_starred_name(open_office):
+    record = "{connection: crm, template: card, allow: [phone], person: name}"
+    office = open_office(f"assistants: {{card: {{record: {record}}}}}")
+    policy = office.gate.policy_text.replace("mode: token, kind: person", "mode: full")
+    office.gate.file.write_text(policy.replace("token, kind: phone", "partial, keep_tail: 4"))
+    office.gate.reload()
+    office.ask(office.client("mina"), "어떤 분?", "네", assistant="card", **{"record.id": "1"})
+    assert office.provider.last.json["messages"][0]["content"].endswith("- phone: ****7733")
+
+
 def test_an_assistant_with_roles_is_closed_to_others(open_office):
     joon = open_office(ASSISTANTS).client("joon")
     assert "leads" not in joon.get("/chat").text

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from garim.columns.cells import STARS
 from garim.errors import AccessDenied, InputRefused
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
@@ -72,7 +73,7 @@ def read_record(caller: Caller, record: Record, arguments: Mapping[str, str]) ->
     fields = [column for column in record.allow if column != person]
     lines = (f"- {column}: {'' if row[column] is None else row[column]}" for column in fields)
     text = "\n".join([f"{alias}:", *lines])
-    if person and row[person]:
+    if person and row[person] not in (None, "", STARS):
         text = text.replace(str(row[person]), alias)
     return Entrance(caller, "record", action="read").admit(text, fields=fields)
 

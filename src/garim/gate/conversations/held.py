@@ -25,8 +25,12 @@ def state_now(owner: Caller, approval: str) -> str:
         return "expired"
 
 
-def settle(owner: Caller, turns: Sequence[Turn]) -> None:
-    """Send each held call that has been approved, and note what became of those decided."""
+def settle(owner: Caller, turns: Sequence[Turn]) -> list[GarimError]:
+    """Send each held call that has been approved, and note what became of those decided.
+
+    Return why any that is approved could not be sent. It stays approved.
+    """
+    obstacles = []
     for id, tool in _unsettled(turns).items():
         try:
             what = f"was approved and sent. Its result: {Tools(owner).resume(id).text}"
@@ -36,10 +40,13 @@ def settle(owner: Caller, turns: Sequence[Turn]) -> None:
             raise
         except GarimError as refusal:
             what = f"did not go through: {refusal}"
+            if state_now(owner, id) == "approved":
+                obstacles.append(refusal)
         if (state := state_now(owner, id)) not in ("approved", "sending"):
             text = f"(From Garim) The held call to {tool} {what}"
             outcome = Turn("outcome", text, tool=tool, state=state, approval=id)
             add_turn(owner.gate.store, owner.conversation or "", outcome)
+    return obstacles
 
 
 def withdraw(owner: Caller, turns: Sequence[Turn]) -> None:

@@ -66,7 +66,8 @@ class Reading:
 
     def send_approved(self) -> None:
         self.require_owner()
-        settle(self.owner, self.turns())
+        if obstacles := settle(self.owner, self.turns()):
+            raise obstacles[0]
 
     def viewers(self) -> set[str]:
         self.require_owner()
