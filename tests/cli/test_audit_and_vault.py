@@ -25,6 +25,14 @@ def test_the_audit_lists_as_text_json_and_json_lines(garim):
     )
     assert json.loads(garim("audit", "list", "--json", "--by", "sora").stdout) == []
     assert garim("audit", "list", "--path", "nowhere").exit_code == 1
+    assert "unknown user" in garim("audit", "list", "--by", "mnia").stderr
+
+
+@pytest.mark.parametrize("command", ["audit list", "audit verify", "vault purge"])
+def test_a_command_in_the_wrong_folder_says_whose_store_it_opened(garim, monkeypatch, command):
+    assert garim(*command.split()).stderr == ""
+    monkeypatch.chdir(".garim")
+    assert "your personal store" in garim(*command.split()).stderr
 
 
 def test_a_conversation_narrows_a_list_and_an_export(garim):

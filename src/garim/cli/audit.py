@@ -11,7 +11,8 @@ from typing import Annotated
 import orjson
 import typer
 
-from garim.cli.options import Config, Conversation, User, open_gate, open_operator
+from garim.cli.options import Config, Conversation, User
+from garim.cli.stores import open_store
 from garim.errors import FileRefused
 lazy from garim.gate.administration.export import export_xlsx
 lazy from garim.gate.administration.filters import parse_filter
@@ -61,7 +62,7 @@ def list_rows(
     **filters: str | None,
 ) -> None:
     """List rows, oldest first."""
-    with open_operator(config, user) as caller:
+    with open_store(config, user) as caller:
         rows = _rows(caller.gate, filters, after)
         if as_json:
             _print_list(rows)
@@ -72,8 +73,8 @@ def list_rows(
 @app.command()
 def verify(config: Config = None, user: User = None, conversation: Conversation = None) -> None:
     """Check the whole chain, whoever asks, for edits, gaps and a cut tail. Exits 1 on any."""
-    with open_gate(config) as gate:
-        verdict = verified(gate.store.audit)
+    with open_store(config) as caller:
+        verdict = verified(caller.gate.store.audit)
     for problem in verdict.problems:
         print(problem, file=sys.stderr)
     if verdict.problems:
@@ -92,7 +93,7 @@ def export(
     """Write rows to an Excel workbook."""
     if out.suffix.lower() != ".xlsx":
         raise typer.BadParameter("name an .xlsx file, or use: garim audit list --jsonl")
-    with open_operator(config, user) as caller:
+    with open_store(config, user) as caller:
         rows = _rows(caller.gate, filters)
         try:
             with tempfile.TemporaryDirectory(dir=out.parent) as folder:

@@ -1,18 +1,15 @@
 """`garim vault`."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from garim.cli.options import Config, Conversation, User, open_operator
+from garim.cli.options import Config, Conversation, User
+from garim.cli.stores import open_store
 from garim.errors import InputRefused
 lazy from garim.formats.encoding import decoded
 lazy from garim.gate import upkeep
-lazy from garim.gate.caller import Caller
 lazy from garim.store import keys
 
 app = typer.Typer(help="Rotate the key, take up a backup, delete values.", no_args_is_help=True)
@@ -21,7 +18,7 @@ app = typer.Typer(help="Rotate the key, take up a backup, delete values.", no_ar
 @app.command()
 def rotate(config: Config = None, user: User = None, conversation: Conversation = None) -> None:
     """Encrypt everything under a new key. Restart running servers afterwards."""
-    with _opened(config, user) as caller:
+    with open_store(config, user) as caller:
         print(f"encrypted {upkeep.rotate(caller)} values under the newest key")
 
 
@@ -44,7 +41,7 @@ def restored(
     conversation: Conversation = None,
 ) -> None:
     """Run after restoring a backup, so that no call is sent and no token is given out again."""
-    with _opened(config, user) as caller:
+    with open_store(config, user) as caller:
         ended = " and ".join(f"{n} {what}" for what, n in upkeep.restored(caller, skip).items())
     print(f"ended {ended} that may have gone since the backup; skipped {skip:,} token numbers")
 
@@ -52,7 +49,7 @@ def restored(
 @app.command()
 def purge(config: Config = None, user: User = None, conversation: Conversation = None) -> None:
     """Delete what is past its retention. A running server does this every hour."""
-    with _opened(config, user) as caller:
+    with open_store(config, user) as caller:
         _print_counts(upkeep.purge(caller))
 
 
@@ -72,7 +69,7 @@ def erase(
     """Erase a value from every vault, or one user's whole vault. Its tokens never restore again."""
     if (value is None) == (owner is None):
         raise typer.BadParameter("name either a VALUE or --owner USER")
-    with _opened(config, user) as caller:
+    with open_store(config, user) as caller:
         if owner is not None:
             _print_counts(upkeep.erase_owner(caller, owner))
         else:
@@ -86,16 +83,6 @@ def _piped_lines() -> list[str]:
     except UnicodeError:
         pass  # Raised outside, since this error holds the bytes.
     raise InputRefused("the list is not text, so nothing was erased; save it as UTF-8")
-
-
-@contextmanager
-def _opened(config: Path | None, user: str | None) -> Iterator[Caller]:
-    with open_operator(config, user) as caller:
-        if caller.gate.file is None:  # In the wrong folder, success would mislead.
-            print(
-                "no garim.yaml here, so this is your personal vault; see --config", file=sys.stderr
-            )
-        yield caller
 
 
 def _print_counts(counts: dict[str, int]) -> None:

@@ -7,9 +7,11 @@ from datetime import datetime, timedelta
 from garim.detect.canonical import canonical
 from garim.errors import InputRefused
 from garim.gate.gate import Gate
+from garim.gate.people import everyone
 from garim.kinds import HASH
 from garim.paths import ACTIONS, PATHS
 from garim.policy.fields import did_you_mean
+from garim.store import audit_search
 from garim.store.audit_search import Filter
 from garim.tokens.hashes import read_hash
 
@@ -25,6 +27,12 @@ def references_of(gate: Gate, value: str) -> tuple[bytes, ...]:
     return tuple(gate.store.vault.references(k, [canonical(k, value)])[0] for k in kinds)
 
 
+def known_users(gate: Gate) -> dict[str, str]:
+    """Return everyone's name by id, with those who have left and are still in the audit."""
+    recorded = {id: id for id in audit_search.users(gate.store.database)}
+    return recorded | {each.id: each.name for each in everyone(gate)}
+
+
 def parse_filter(gate: Gate, given: Mapping[str, str | None]) -> Filter:
     """Read filters as people type them. A blank one is not set; an unknown one is an error.
 
@@ -36,6 +44,8 @@ def parse_filter(gate: Gate, given: Mapping[str, str | None]) -> Filter:
     for name, known in (("path", PATHS), ("action", ACTIONS), ("kind", {*gate.policy.kinds, HASH})):
         if name in text:
             _require(name, text[name], known)
+    if "user" in text and text["user"] not in known_users(gate):
+        raise InputRefused("unknown user; neither the policy nor the audit has them")
     return Filter(
         since=_time("since", text["since"]) if "since" in text else None,
         until=_time("until", text["until"]) if "until" in text else None,

@@ -4,7 +4,6 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from typing import IO
 
 from garim.errors import InputRefused, StoreError
@@ -12,7 +11,6 @@ from garim.gate.administration import require_admin
 from garim.gate.administration.export import export_xlsx
 from garim.gate.administration.filters import parse_filter, references_of
 from garim.gate.caller import Caller
-from garim.gate.people import everyone
 from garim.store import audit_search, audit_totals
 from garim.store.audit_rows import Row, split_subjects
 from garim.store.audit_search import Filter
@@ -29,8 +27,6 @@ class Inspection:
     def filter(self, given: Mapping[str, str], customer: str | None = None) -> Filter:
         """Read filters as `parse_filter` does. `customer` is what `look_up` returned."""
         wanted = parse_filter(self._gate, given)
-        if wanted.user and wanted.user not in self.users:
-            raise InputRefused("unknown user; neither the policy nor the audit has them")
         if customer is None:
             return wanted
         with suppress(ValueError, StoreError):
@@ -47,12 +43,6 @@ class Inspection:
         store, detail = self._gate.store, {"searched": "customer"}
         store.audit.append(self._caller.event("audit", "read", None, detail, references))
         return urlsafe_b64encode(store.keys.seal(references, self._context)).decode()
-
-    @cached_property
-    def users(self) -> dict[str, str]:
-        """Everyone's name by id, with those who have left and are still in the audit."""
-        recorded = {id: id for id in audit_search.users(self._gate.store.database)}
-        return recorded | {each.id: each.name for each in everyone(self._gate)}
 
     def page(self, wanted: Filter, limit: int, before: int | None) -> list[Row]:
         return audit_search.page(self._gate.store.database, wanted, limit, before)

@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, Response, StreamingResponse
 
 from garim.errors import InputRefused
-from garim.gate.administration.filters import FILTERS
+from garim.gate.administration.filters import FILTERS, known_users
 from garim.gate.administration.inspection import Inspection
 from garim.kinds import HASH
 from garim.paths import ACTIONS, PATHS
@@ -61,7 +61,7 @@ def show(visit: Visit) -> Response:
         link=lambda path="/audit", **changes: _address(path, {**query, **changes}),
         chart=_chart(inspection.totals(wanted), wanted) if charted and not before else None,
         check=inspection.last_check(),
-        users=inspection.users,
+        users=known_users(visit.gate),
         paths=PATHS,
         actions=ACTIONS,
         kinds=[*visit.gate.policy.kinds, HASH],
