@@ -50,8 +50,21 @@ def test_a_refusal_is_the_one_calls_alone(open_gate):
     assert sent(call) == "[전화번호-1]"
 
 
+def test_a_value_that_breaks_shared_work_fails_its_own_call_alone(open_gate, monkeypatch):
+    def number(self, transaction, series, values, from_database, plain=Vault.number):
+        if A in values.values():
+            raise OverflowError
+        return plain(self, transaction, series, values, from_database)
+
+    gate = open_gate(MODELS)
+    monkeypatch.setattr(Vault, "number", number)
+    call, broken = in_step([sending(gate, "mina", "c", B), sending(gate, "sora", "c", A)])
+    assert isinstance(broken, OverflowError)
+    assert gate.session("mina", "c").release(sent(call)) == B
+
+
 @pytest.mark.parametrize(("owner", "step"), [(Vault, "number"), (replay, "remember")])
-def test_shared_work_that_fails_stops_every_call_and_spoils_no_later_one(
+def test_a_store_that_fails_stops_every_call_and_spoils_no_later_one(
     open_gate, monkeypatch, owner, step
 ):
     def fail(*_):

@@ -6,14 +6,16 @@ turn, since it stays in the processor's cache.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-Work = Callable[[list[Any]], object]
+from garim.errors import StoreError
+
+type Work = Callable[[list[Any]], object]
 
 
 class Shared(NamedTuple):
-    """`work` is called once, with the `items` of every job that asks for it in this step."""
+    """`work` is given the `items` of all who ask for it in a step, and is safe to repeat."""
 
     work: Work
     items: Sequence[object]
@@ -23,13 +25,13 @@ type Steps[T] = Generator[Shared | None, Any, T]
 
 
 def in_step[T](jobs: Sequence[Steps[T]]) -> list[T | Exception]:
-    """Return what each job returned or raised. Shared work that fails, fails all who share it."""
+    """Return what each job returned or raised. Only the store's failure is everyone's."""
     outcomes: dict[int, T | Exception] = {}
     due: dict[int, object] = dict.fromkeys(range(len(jobs)))
     while due:
-        asking: dict[Work | None, list[int]] = defaultdict(list)
-        items: dict[Work, list[object]] = defaultdict(list)
-        for index, result in due.items():
+        asking: dict[Work, dict[int, Sequence[object]]] = defaultdict(dict)
+        results, due = due, {}
+        for index, result in results.items():
             job = jobs[index]
             try:
                 step = job.throw(result) if isinstance(result, Exception) else job.send(result)
@@ -38,12 +40,11 @@ def in_step[T](jobs: Sequence[Steps[T]]) -> list[T | Exception]:
             except Exception as error:
                 outcomes[index] = error
             else:
-                asking[step.work if step else None].append(index)
+                due[index] = None
                 if step:
-                    items[step.work] += step.items
-        due = {}
-        for work, indexes in asking.items():
-            due |= dict.fromkeys(indexes, work and _outcome(work, items[work]))
+                    asking[step.work][index] = step.items
+        for work, asked in asking.items():
+            due |= _shared(work, asked)
     return [outcomes[index] for index in range(len(jobs))]
 
 
@@ -61,8 +62,12 @@ def one_step[T](function: Callable[..., T], *arguments: object) -> Steps[T]:
     return function(*arguments)
 
 
-def _outcome(work: Work, items: list[object]) -> object:
+def _shared(work: Work, asked: Mapping[int, Sequence[object]]) -> dict[int, object]:
+    """Return each job's result or error. After a failure, the work is done for each alone."""
     try:
-        return work(items)
+        return dict.fromkeys(asked, work([*items for items in asked.values()]))
     except Exception as error:
-        return error
+        # A store that is down would keep each job waiting in turn.
+        if len(asked) == 1 or isinstance(error, StoreError):
+            return dict.fromkeys(asked, error)
+    return {**_shared(work, {index: items}) for index, items in asked.items()}
