@@ -1,4 +1,5 @@
 import dataclasses
+from typing import Annotated
 
 import openpyxl
 import pytest
@@ -26,9 +27,13 @@ def test_a_tool_that_says_nothing_is_outbound_and_held(gate, session):
     assert got == [PHONE]
 
 
-def test_identity_comes_from_the_login_and_is_not_in_the_schema(gate, session):
+type User = garim.Identity
+
+
+@pytest.mark.parametrize("hint", [garim.Identity, User, User | None, Annotated[User, "who", {}]])
+def test_identity_comes_from_the_login_and_is_not_in_the_schema(gate, session, hint):
     @gate.tool(outbound=False)
-    def whoami(user: garim.Identity, schema: int = 1):
+    def whoami(user: hint, schema: int = 1):
         return [user.roles, schema]
 
     [info] = [tool for tool in session.tools.list() if tool.name == "whoami"]
@@ -36,6 +41,17 @@ def test_identity_comes_from_the_login_and_is_not_in_the_schema(gate, session):
     assert session.tools.call("whoami").data == [["manager"], 1]
     with pytest.raises(garim.ToolError, match="user: Extra inputs"):
         session.tools.call("whoami", {"user": "sora"})
+
+
+def test_a_tool_whose_model_would_fill_in_an_identity_is_refused(gate):
+    @dataclasses.dataclass
+    class Claim:
+        by: garim.Identity
+
+    def pay(claims: list[Claim]): ...
+
+    with pytest.raises(garim.PolicyError, match="parameter of its own"):
+        gate.tool(pay)
 
 
 def test_results_and_errors_are_masked_with_nothing_chained(gate, session):

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
-from typing import Any
+from types import NoneType
+from typing import Annotated, Any, TypeAliasType, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.fields import FieldInfo
@@ -43,7 +44,7 @@ class Function:
             if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
                 raise PolicyError(f"a tool takes named parameters only, and {name} is not one")
             hint = Any if parameter.annotation is parameter.empty else parameter.annotation
-            if inject := next((v for k, v in _INJECTED.items() if hint in (k, _optional(k))), None):
+            if inject := _injector(hint):
                 self._injected[name] = inject
                 continue
             default = ... if parameter.default is parameter.empty else parameter.default
@@ -53,6 +54,11 @@ class Function:
         config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
         self._model: type[BaseModel] = create_model("arguments", __config__=config, **fields)
         self.schema: Json = self._model.model_json_schema()
+        if _holds_identity(self._model.__pydantic_core_schema__):
+            raise PolicyError(
+                "a model would fill in an Identity inside another type; give the tool a "
+                "parameter of its own that is annotated garim.Identity"
+            )
         self.signature = signature.replace(
             parameters=[p for p in signature.parameters.values() if p.name not in self._injected]
         )
@@ -115,8 +121,20 @@ def _awaited(coroutine: Any) -> Any:
         return pool.submit(copy_context().run, asyncio.run, coroutine).result()
 
 
-def _optional(hint: Any) -> Any:
-    return hint | None
+def _injector(hint: Any) -> Callable[[Caller], object] | None:
+    """Return what fills in a parameter, seeing through an alias, `Annotated` and `| None`."""
+    if isinstance(hint, TypeAliasType):
+        return _injector(hint.__value__)
+    inner = [each for each in get_args(hint) if each is not NoneType]
+    if get_origin(hint) is Annotated or (get_origin(hint) is Union and len(inner) == 1):
+        return _injector(inner[0])
+    return _INJECTED.get(hint) if isinstance(hint, type) else None
+
+
+def _holds_identity(schema: object) -> bool:
+    if isinstance(schema, dict):
+        return any(map(_holds_identity, schema.values()))
+    return any(map(_holds_identity, schema)) if isinstance(schema, list) else schema is Identity
 
 
 def _aliased(info: FieldInfo, name: str) -> Any:

@@ -199,6 +199,14 @@ def test_anyone_may_address_a_listed_recipient_and_nobody_else(open_gate, to, se
     assert "desk@" not in got[0][1]
 
 
+@pytest.mark.parametrize("listed", ["boss@corp.example", {"cc": ["boss@corp.example"]}])
+def test_the_key_above_a_listed_recipient_passes_the_exit(open_gate, listed):
+    gate, got = open_gate(OURS.replace("}}", ", approval: none}}")), []
+    gate.tool(lambda to: got.append(to), name="mail")
+    gate.session("joon").tools.call("mail", {"to": {PHONE: listed}})
+    assert got == [{"[전화번호-1]": listed}]
+
+
 def test_an_approval_lapses_when_its_recipient_is_no_longer_listed(open_gate):
     gate = open_gate(OURS)
     gate.tool(lambda to: pytest.fail("it was sent"), name="mail")

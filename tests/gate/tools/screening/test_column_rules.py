@@ -112,3 +112,20 @@ def test_a_rule_that_cannot_apply_to_a_masked_table_is_an_error(gate, session):
     table = session.mask_table([{"grade": "BB"}], unknown_column_action="pass")
     with pytest.raises(garim.PolicyError, match="cannot apply"):
         dropping_grade(gate, table).call("find")
+
+
+@pytest.mark.parametrize(
+    "text", [json.dumps(RECORDS)[:-9] + "…", str(RECORDS), json.dumps(json.dumps(RECORDS))]
+)
+def test_a_ruled_column_in_a_record_that_cannot_be_read_is_withheld(open_gate, text):
+    gate = open_gate(RULES % "")
+    gate.tool(lambda: text, name="find", outbound=False)
+    with pytest.raises(garim.ToolError, match=r"withheld: .* cut short"):
+        gate.session("mina").tools.call("find")
+
+
+def test_a_short_first_row_does_not_free_the_others_from_their_columns(open_gate):
+    gate, table = open_gate(RULES % ""), {"columns": ["nm", "pin"], "rows": [["Zq"], ["Zq", 7]]}
+    gate.tool(lambda: table, name="find", outbound=False)
+    rows = gate.session("mina").tools.call("find").data["rows"]
+    assert rows == [["[이름-1]"], ["[이름-1]", None]]

@@ -56,8 +56,10 @@ def freeze(caller: Caller, name: str, rule: ToolRule, arguments: Json) -> Frozen
         trails.put(arguments, trail, None)
     [final] = _ArgumentEditor(exit).values([arguments])
     values, files = list(restored), []
+    # The keys that lead to a place have passed the exit too.
     for trail, addresses in recipients.items():
-        trails.put(final, trail, addresses)
+        trails.put(final, trails.renamed(trail, arguments, final), addresses)
+    named = [(trails.renamed(trail, arguments, final), how, file) for trail, how, file in named]
     for file, value in attachments.expand(exit, named):
         trails.put(final, file.trail, value)
         files.append(file)

@@ -1,6 +1,7 @@
 """Column rules on a JSON result: a key or a heading is a column, and the key above is its table."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,9 @@ from garim.gate.tools.screening.editor import CallEditor
 from garim.gate.tools.screening.opened import Opened, opened
 
 log = logging.getLogger("garim")
+
+_KEY = re.compile(r"""[{,]\s*+\\*+["']([^"'\\\n]{1,100}+)\\*+["']\s*+:""")
+"""As in JSON that was cut short or encoded twice, or in a Python dict that was printed."""
 
 
 @dataclass(slots=True)
@@ -92,6 +96,8 @@ class ColumnRules:
         self._filled |= bool(node)
         decision = self._decide(place.source)
         if self._is_free(decision) or (self._error and place == _TOP):
+            if isinstance(node, str):
+                self._refuse_unread(node)
             return node
         if decision.mode == "drop":
             return None
@@ -119,6 +125,15 @@ class ColumnRules:
         places += [place] * (max(map(len, rows)) - len(places))
         return [list(map(self._taken, row, places, strict=False)) for row in rows]
 
+    def _refuse_unread(self, text: str) -> None:
+        """Free text may not hold a record that a rule would have masked, had it been JSON."""
+        for key in dict.fromkeys(_KEY.findall(text)):
+            if _masks(self._decide(Source(None, key))):
+                raise InputRefused(
+                    "a column that has a rule stands in a record that is cut short or is not "
+                    "JSON; ask for less, or have the tool return JSON"
+                )
+
     def _find_below(self, place: _Place, key: str) -> _Place:
         """Servers wrap records under any key, so `customer.phone` masks a `phone` anywhere."""
         own = Source(place.source.column or None, key)
@@ -126,7 +141,7 @@ class ColumnRules:
             own = Source(None, key)
         self._seen.add(own)
         decision = self._decide(own)
-        masks = decision.rule is not None and decision.mode not in ("pass", "regex")
+        masks = _masks(decision)
         if not place.governed:
             return _Place(own, masks)
         stricter = masks and decision.strictness > self._decide(place.source).strictness
@@ -158,10 +173,14 @@ class ColumnRules:
         detail["rules"] = sorted(applied.union(detail.get("rules", ())))
 
 
+def _masks(decision: Decision) -> bool:
+    return decision.rule is not None and decision.mode not in ("pass", "regex")
+
+
 def _is_table(node: Any, width: int | None = None) -> bool:
     if not (isinstance(node, list) and node and all(isinstance(row, list) for row in node)):
         return False
-    return width in (None, len(node[0]))
+    return width is None or width in map(len, node)
 
 
 def _first_row(node: list[Any]) -> list[str] | None:

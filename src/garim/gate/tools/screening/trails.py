@@ -26,6 +26,15 @@ def put(arguments: Json, trail: Trail, value: object) -> None:
     at(arguments, trail[:-1])[trail[-1]] = value
 
 
+def renamed(trail: Trail, before: Any, after: Any) -> Trail:
+    """Return where a place of `before` is in `after`, whose keys may differ but not in order."""
+    steps = []
+    for step in trail:
+        steps.append(list(after)[list(before).index(step)] if isinstance(step, str) else step)
+        before, after = before[step], after[steps[-1]]
+    return tuple(steps)
+
+
 def under(node: Any, keys: Sequence[str], trail: Trail = ()) -> Iterator[tuple[Trail, Any]]:
     """Yield what is filled in under `keys`. Lists are followed."""
     if isinstance(node, list):
