@@ -115,8 +115,11 @@ def rule_for(rules: Mapping[str, ToolRule], name: str, default: ToolRule = UNLIS
     merged: dict[str, Any] = {"rules": tuple(each for rule in chain for each in rule.rules)}
     for rule in reversed(chain):
         merged |= {key: getattr(rule, key) for key in _INHERITED if key in rule.model_fields_set}
-        if rule.restore is not None and rule.needs_approval and chain[0].needs_approval:
-            merged["restore"] = rule.restore
+        if rule.needs_approval and chain[0].needs_approval:
+            # The proxy tells an `approval` that is written out from the default.
+            merged |= rule.model_dump(
+                include={"approval", "restore"}, exclude_unset=True, exclude_none=True
+            )
     return chain[0].model_copy(update=merged)
 
 

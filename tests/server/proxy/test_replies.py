@@ -24,6 +24,8 @@ tools:
   note: {restore: [email]}
   think: {approval: none, restore: []}
   pay: {approval: required, restore: all}
+  "wire_*": {approval: required, restore: [phone]}
+  wire_abroad: {roles: [manager]}
   "mail__*": {approval: none, restore: all}
 """
 BOTH = {"to": "[이메일-1]", "sms": "[전화번호-1]"}
@@ -48,6 +50,12 @@ def test_each_tool_gets_what_its_line_in_the_policy_says(start, provider, api):
 
     provider.say(calls=(calls := [("send", BOTH), ("other", {"name": "Seoul Tower"})]))
     assert api.ask(proxy, f"{EMAIL} {PHONE}", user="joon").calls == calls
+
+
+def test_a_wildcard_that_asks_for_approval_holds_under_a_tools_own_rule(start, provider, chat):
+    provider.say(calls=[("wire_abroad", {"phone": "[전화번호-1]"})])
+    with pytest.raises(SDK_ERRORS, match="needs approval"):
+        chat.ask(start(TOOLS), PHONE)
 
 
 @pytest.mark.parametrize(("tool", "said"), [("lookup", "add"), ("pay", "needs approval")])
