@@ -22,6 +22,65 @@ send = client.chat.completions.create
 """
 
 SAMPLES = {
+    "lazy imports": """
+        lazy import anthropic as vendor
+        lazy from litellm import completion
+        vendor.Anthropic().beta.messages.create(messages=raw) #!
+        completion("m", raw) #!
+        completion("m", prompt.to_openai())
+    """,
+    "template strings": """
+        safe, bare = t"About {prompt!s:>9}", t"About {raw}"
+        send(messages="".join(str(part.value) for part in safe.interpolations))
+        send(messages="".join(str(part.value) for part in bare.interpolations)) #!
+        send(messages=safe + bare) #!
+        send(messages=f"{prompt:{raw}}") #!
+        t"{send(messages=raw)}" #!
+    """,
+    "type parameters": """
+        from langchain_core.language_models import BaseChatModel
+        type Chat = BaseChatModel | None
+        type Safe[T] = garim.Prompt
+        def aliased(model: Chat, given: Safe[int]):
+            model.invoke(raw) #!
+            model.invoke(given.text)
+        def bound[M: BaseChatModel, P: garim.Masked, T](model: M, given: P, other: T):
+            model.invoke(other) #!
+            model.invoke(given.text)
+        class Desk[M: BaseChatModel]:
+            def __init__(self, model: M):
+                self.model = model
+        def generic(desk: Desk[int]):
+            desk.model.invoke(raw) #!
+    """,
+    "comprehensions and frozen mappings": """
+        parts = [prompt.to_openai(), [{"role": "user", "content": "Be brief."}]]
+        send(messages=[*part for part in parts])
+        send(messages=[*part for part in (*parts, [raw])]) #!
+        send(**{**each for each in [prompt.to_anthropic()]})
+        send(**{**each for each in [prompt.to_anthropic(), {"system": raw}]}) #!
+        send(messages=[frozendict(role="user", content=prompt.text)])
+        send(messages=[frozendict(role="user", content=raw)]) #!
+        last = prompt.text
+        [last := line for line in raw]
+        send(messages=last) #!
+    """,
+    "fields and placeholders": """
+        import dataclasses, pydantic, typing
+        class Question(pydantic.BaseModel):
+            note: str = ""
+            TONE: typing.ClassVar[str] = "Be brief."
+        @dataclasses.dataclass
+        class Ticket:
+            note: str = ""
+        class Words:
+            TONE: str = "Be brief."
+        def ask(question: Question):
+            send(messages=f"{prompt} {question.note}") #!
+            send(messages=f"{prompt} {Ticket(raw).note}") #!
+            send(messages=f"{prompt} {question.TONE} {Words.TONE}")
+        send(messages="{asked} {id}".format(asked=prompt, id=raw)) #!
+    """,
     "openai": """
         client.chat.completions.create(model=raw, messages=prompt.to_openai())
         client.chat.completions.create(model="m", messages=[{"role": "user", "content": raw}]) #!
@@ -297,6 +356,14 @@ def test_a_model_is_followed_into_a_file_that_is_not_being_checked(tmp_path):
     )
     assert [finding.line for finding in check_paths([views])] == [3, 5]
     assert [finding.line for finding in check_paths([tmp_path])] == [3, 5]
+
+
+def test_a_model_is_followed_round_a_cycle_of_lazy_imports(tmp_path):
+    model = "from langchain_openai import ChatOpenAI\nllm = ChatOpenAI()"
+    written(tmp_path, "a.py", f"lazy from b import ask\n{model}")
+    written(tmp_path, "b.py", "lazy from a import llm\ndef ask(text):\n    llm.invoke(text)")
+    found = check_paths([tmp_path / "a.py", tmp_path / "b.py"])
+    assert [(finding.file.name, finding.line) for finding in found] == [("b.py", 3)]
 
 
 def test_a_class_with_hundreds_of_methods_is_checked(tmp_path):

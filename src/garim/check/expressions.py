@@ -7,6 +7,7 @@ from garim.check import forgery, libraries
 from garim.check.calls import Call, piped
 from garim.check.values import (
     CONSTANT,
+    GATED,
     NOTHING,
     UNKNOWN,
     Atom,
@@ -43,8 +44,10 @@ def evaluate(block: Block, node: ast.expr) -> Value:
             return _named(block, node, found | block.module.set_on_others(node))
         case ast.Call():
             return _call(block, node)
-        case ast.Await(inner) | ast.Starred(inner) | ast.FormattedValue(inner):
+        case ast.Await(inner) | ast.Starred(inner):
             return evaluate(block, inner)
+        case ast.FormattedValue(inner) | ast.Interpolation(inner):
+            return union(evaluate(block, part) for part in (inner, node.format_spec) if part)
         case ast.Subscript(owner, index):
             evaluate(block, index)
             return opened(evaluate(block, owner))
@@ -60,7 +63,13 @@ def evaluate(block: Block, node: ast.expr) -> Value:
             sides = evaluate(block, left), evaluate(block, right)
             chain = piped(*sides) if isinstance(operator, ast.BitOr) else None
             return chain or block.boxed(node, union(sides))
-        case ast.List(parts) | ast.Tuple(parts) | ast.Set(parts) | ast.JoinedStr(parts):
+        case (
+            ast.List(parts)
+            | ast.Tuple(parts)
+            | ast.Set(parts)
+            | ast.JoinedStr(parts)
+            | ast.TemplateStr(parts)
+        ):
             return block.boxed(node, union(evaluate(block, part) for part in parts))
         case ast.Dict(keys, values):
             entries = (_entry(block, *pair) for pair in zip(keys, values, strict=True))
@@ -108,8 +117,11 @@ def types_in(block: Block, annotation: ast.expr | None) -> Value:
             return types_in(block, first)
         case ast.Subscript(outer, _) if ast.unparse(outer).endswith(_NOT_INSTANCES):
             return NOTHING
-        case ast.Subscript(_, inner):
-            return types_in(block, inner)
+        case ast.Subscript(outer, inner):
+            # `Desk[int]` is a desk, and `list[Desk]` holds them.
+            generic = frozenset(filter(_is_followed, types_in(block, outer)))
+            held = types_in(block, inner)
+            return generic | frozenset(filter(_is_followed, held)) if generic else held
         case ast.Tuple(parts):
             return union(types_in(block, part) for part in parts)
         case ast.Name() | ast.Attribute():
@@ -123,6 +135,12 @@ def instances(classes: Value) -> Value:
 
 def is_setting(key: ast.expr | None) -> bool:
     return isinstance(key, ast.Constant) and key.value in libraries.SETTING_WORDS
+
+
+def _is_followed(atom: Atom) -> bool:
+    if isinstance(atom, Ref):
+        return atom.then("()") is GATED or bool(libraries.library_of(f"{atom.path}()"))
+    return isinstance(atom, Class)
 
 
 def _named(block: Block, node: ast.expr, value: Value) -> Value:
@@ -163,6 +181,10 @@ def _comprehension(
             evaluate(block, condition)
     parts = (node.key, node.value) if isinstance(node, ast.DictComp) else (node.elt,)
     value = block.boxed(node, union(evaluate(block, part) for part in parts if part))
+    # What `:=` binds outlives the comprehension.
+    kept = {part.target.id for part in ast.walk(node) if isinstance(part, ast.NamedExpr)}
+    for name in kept & block.names.keys():
+        before[name] = before.get(name, NOTHING) | block.names[name]
     block.names = before
     return value
 
@@ -198,7 +220,9 @@ def _call(block: Block, node: ast.Call) -> Value:
         else:  # A method of text or of a collection gives what went into it.
             if adds and isinstance(atom, Box):
                 atom.put(call.data)
-            results.append(call.boxed(one(atom) | call.data))
+            # A placeholder may be called `id` or `type`, and is no setting.
+            placed = named.values() if getattr(node.func, "attr", "") == "format" else ()
+            results.append(call.boxed(union([one(atom), call.data, *placed])))
     return union(results) or UNKNOWN
 
 

@@ -113,7 +113,8 @@ MIDDLEWARE = re.compile(r"garim\.GarimMiddleware\(\)")
 GUARDED_MODEL = re.compile(r"garim\.GarimMiddleware\(\)\.guard")
 GUARDED_INPUT = re.compile(r"garim\.GarimMiddleware\(\)\.guard_input")
 CARRIES_ITS_ARGUMENTS = re.compile(
-    r"builtins\.(?:str|list|tuple|dict|sorted|reversed)|(?:json|orjson)\.dumps|copy\.(?:deep)?copy"
+    r"builtins\.(?:str|list|tuple|(?:frozen)?dict|sorted|reversed)|(?:json|orjson)\.dumps"
+    r"|copy\.(?:deep)?copy"
     r"|textwrap\.dedent|(?:google\.\w+|vertexai)\.(?:\w+\.)*(?:\w*Content|Part|\w+Config)(?:\.\w+)?"
     r"|(?:openai|anthropic)\.types\.[\w.]+Param|langchain\w*\.(?:\w+\.)*"
     r"(?:\w+Message|\w*PromptTemplate(?:\.from_\w+)?|MessagesPlaceholder|RunnablePassthrough)"

@@ -1,7 +1,6 @@
 """The files under check, and the project's own modules that they import."""
 
 import ast
-import os
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -109,7 +108,7 @@ class Module:
 
     def _file_of(self, name: str) -> Path | None:
         parts = name.split(".")
-        known = parts[0] in ("garim", "unknown", *sys.stdlib_module_names)
+        known = parts[0] in ("garim", "unknown") or parts[0] in sys.stdlib_module_names
         if known or not all(map(str.isidentifier, parts)) or libraries.library_of(f"{name}."):
             return None
         for root in self._roots:
@@ -125,9 +124,9 @@ def _python_files(path: Path) -> Iterator[Path]:
         yield path
         return
     unlisted: list[OSError] = []
-    for folder, inner, names in os.walk(path, onerror=unlisted.append):
-        inner[:] = [name for name in inner if not _is_foreign(Path(folder, name))]
-        yield from (Path(folder, name) for name in names if name.endswith((".py", ".pyw")))
+    for folder, inner, names in path.walk(on_error=unlisted.append):
+        inner[:] = [name for name in inner if not _is_foreign(folder / name)]
+        yield from (folder / name for name in names if name.endswith((".py", ".pyw")))
     yield from (Path(error.filename) for error in unlisted)
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,9 @@ from garim.check.values import (
 if TYPE_CHECKING:
     from garim.check.project import Module
 
-Names = dict[str, Value]
+type Names = dict[str, Value]
+
+_CONSTANT = re.compile(r"\b(?:ClassVar|Final)\b")
 
 
 class Block:
@@ -43,12 +46,16 @@ class Block:
         self._boxes: dict[ast.AST, Box] = {}
         self._functions: dict[ast.AST, Function] = {}
         self._in_a_loop = False
+        self._has_fields = False
+        """Whether this may be a dataclass or a model, whose defaults give way to any data."""
 
     def look_up(self, name: str) -> Value:
-        if name in self.names:
-            return self.names[name]
         if self._outer:
-            return self._outer.look_up(name)
+            return self.names[name] if name in self.names else self._outer.look_up(name)
+        if name in self.names:
+            # In a cycle of lazy imports, a name may not have been defined when it was imported.
+            imported = self.module.imported
+            return union(imported(a) if isinstance(a, Ref) else one(a) for a in self.names[name])
         if hasattr(builtins, name):
             return one(Ref(f"builtins.{name}"))
         starred = (self.module.imported(_ref(f"{origin}.{name}")) for origin in self._starred)
@@ -89,12 +96,14 @@ class Block:
             node, home = function.node, function.outer
             block = Block(home.module, home._outer if home._owner else home)
             block.adds = function.adds
-            block._take_parameters(node, home)
             if isinstance(node, ast.Lambda):
+                block._take_parameters(node.args, home, home)
                 function.returns = evaluate(block, node.body)
             else:
+                types = home._with_types(node.type_params)
+                block._take_parameters(node.args, home, types)
                 block.run(node.body)
-                function.returns = _as_annotated(home, node.returns, block.returns)
+                function.returns = _as_annotated(types, node.returns, block.returns)
         return function.returns
 
     def run(self, statements: Iterable[ast.stmt]) -> None:
@@ -134,16 +143,23 @@ class Block:
                 outer.names[name] = outer.names.get(name, NOTHING) | value
             outer = outer._outer
 
-    def _take_parameters(
-        self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, home: Block
-    ) -> None:
-        given = node.args
+    def _with_types(self, parameters: Sequence[ast.type_param]) -> Block:
+        """Return a scope in which each type parameter stands for its bound."""
+        if not parameters:
+            return self
+        scope = Block(self.module, self)
+        for each in parameters:
+            if isinstance(each, ast.TypeVar):
+                scope.names[each.name] = types_in(scope, each.bound)
+        return scope
+
+    def _take_parameters(self, given: ast.arguments, home: Block, types: Block) -> None:
         ordered = [*given.posonlyargs, *given.args]
         defaults = dict(zip(reversed(ordered), reversed(given.defaults), strict=False))
         defaults |= {p: d for p, d in zip(given.kwonlyargs, given.kw_defaults, strict=True) if d}
         for each in filter(None, [*ordered, *given.kwonlyargs, given.vararg, given.kwarg]):
             default = evaluate(home, defaults[each]) if each in defaults else NOTHING
-            self.names[each.arg] = default | _as_annotated(home, each.annotation, NOTHING)
+            self.names[each.arg] = default | _as_annotated(types, each.annotation, NOTHING)
         if home._owner and ordered and ordered[0].arg in ("self", "cls"):
             self.names[ordered[0].arg] = one(home._owner)
 
@@ -161,7 +177,11 @@ class Block:
                     self.assign(target, value)
             case ast.AnnAssign(target, annotation, given):
                 value = evaluate(self, given) if given else NOTHING
+                if self._has_fields and not _CONSTANT.search(ast.unparse(annotation)):
+                    value |= _as_annotated(self, annotation, NOTHING)
                 self.assign(target, _as_annotated(self, annotation, value))
+            case ast.TypeAlias(target, parameters, aliased):
+                self.assign(target, types_in(self._with_types(parameters), aliased))
             case ast.AugAssign(target, _, expression):
                 before, added = evaluate(self, target), evaluate(self, expression)
                 self.add_to(target, added)
@@ -222,7 +242,8 @@ class Block:
     def _class(self, node: ast.ClassDef) -> None:
         defined = Class(union(evaluate(self, base) for base in node.bases))
         self.forged(node, forgery.by_subclass(defined.bases))
-        body = Block(self.module, self, defined)
+        body = Block(self.module, self._with_types(node.type_params), defined)
+        body._has_fields = bool(node.bases or node.decorator_list)
         body.run(node.body)
         defined.members.update(body.names)
         self._bind(node.name, one(defined))
