@@ -19,7 +19,7 @@ _SYMBOLS |= {"lt": "<", "gt": ">", "lb": "{", "rb": "}"}
 _AFTER_VOWEL = {"은": "는", "이": "가", "을": "를", "과": "와", "아": "야", "이에요": "예요"}
 _PIECES = re.compile(r"\{[^{}]*\}|[<|>]|[^{<|>]+")
 
-Node = str | list[list["Node"]]
+type Node = str | list[list[Node]]
 
 
 class Example(NamedTuple):

@@ -12,7 +12,7 @@ from training.people import HANJA_GIVEN, HANJA_SURNAMES
 from training.romanise import spellings
 from training.sources import DOUBLE_SURNAMES, HANGUL, LATIN, Sources
 
-Traits = dict[str, set[str]]
+type Traits = dict[str, set[str]]
 """String -> traits, the most important strings first: they win a shared slot of the table."""
 
 _GRAMMAR = {"label", "title", "honorific", "particle", "title and particle", "romanised surname"}

@@ -1,3 +1,5 @@
+import inspect
+import runpy
 import sys
 import unicodedata
 
@@ -67,8 +69,9 @@ def test_a_missing_pipeline_is_named(spacy):
 
 def test_a_missing_spacy_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "spacy", None)
+    unloaded = runpy.run_path(inspect.getfile(SpacyDetector))["SpacyDetector"]
     with pytest.raises(DetectorError, match=r"garim\[spacy\]"):
-        SpacyDetector("en_core_web_sm")
+        unloaded("en_core_web_sm")
 
 
 def test_a_trained_english_pipeline_finds_a_name(spacy):

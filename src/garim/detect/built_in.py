@@ -18,7 +18,7 @@ KINDS = frozenset(kind.name for kind in PERSONAL)
 FORMATTED = KINDS - {"person", "address"}
 """The built-in kinds that have a form of their own."""
 
-Find = Callable[[str], list[Span]]
+type Find = Callable[[str], list[Span]]
 
 
 class BuiltIn:

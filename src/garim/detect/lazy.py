@@ -5,12 +5,12 @@ hundred, and one text needs few of them.
 """
 
 import re
-from typing import AnyStr, cast
+from typing import cast
 
 
-def lazy[AnyStr: (bytes, str)](source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
+def lazy[S: (bytes, str)](source: S, flags: int = 0) -> re.Pattern[S]:
     """Return what `re.compile` would, and as quick after its first use."""
-    return cast("re.Pattern[AnyStr]", _Lazy(source, flags))
+    return cast("re.Pattern[S]", _Lazy(source, flags))
 
 
 class _Lazy:

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cache, lru_cache
-from types import MappingProxyType
+from functools import lru_cache
 
 from garim.detect.built_in import FORMATTED as FORMATTED
 from garim.detect.built_in import KINDS, BuiltIn
@@ -14,7 +13,7 @@ from garim.kinds import PERSONAL
 lazy from garim.detect.formatted.tail import uncertain_from
 lazy from garim.detect.patterns import Pattern
 
-Ahead = Mapping[tuple[frozenset[str], str], list[Span]]
+type Ahead = Mapping[tuple[frozenset[str], str], list[Span]]
 """What the built-in detectors found, by their kinds and the text."""
 
 _RESTRICTED = frozenset(kind.name for kind in PERSONAL if kind.restricted)
@@ -46,7 +45,7 @@ class Scanner:
     def __init__(
         self,
         kinds: Collection[str] | None = None,
-        patterns: Mapping[str, str] = MappingProxyType({}),
+        patterns: Mapping[str, str] = frozendict(),
         detectors: Sequence[Detector] = (),
     ) -> None:
         self._kinds = KINDS if kinds is None else frozenset(kinds)
@@ -114,7 +113,7 @@ class Scanner:
             return 0
         whole = whole_letters(text)
         folded = fold(whole)
-        index = folded.offset(_uncertain_from()(folded.text)) if self._kinds else len(whole)
+        index = folded.offset(uncertain_from(folded.text)) if self._kinds else len(whole)
         if "address" in self._kinds:
             index = min(index, whole.rfind("\n\n") + 1)
         for detector in self._detectors:
@@ -125,11 +124,6 @@ class Scanner:
         if folded.marks and index >= LOOKBEHIND:
             return index if len(fold(text[index - LOOKBEHIND : index]).text) >= _CONTEXT else 0
         return index
-
-
-@cache
-def _uncertain_from() -> Callable[[str], int]:
-    return uncertain_from
 
 
 @lru_cache(maxsize=64)

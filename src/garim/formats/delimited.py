@@ -69,7 +69,7 @@ class _Table:
 
     def rewrite(self, text: str) -> str:
         if '"' in text:
-            parts = [part for pair in self._cell.findall(text) for part in pair]
+            parts = [*pair for pair in self._cell.findall(text)]
         else:
             parts = [*self._separator.split(text), ""]
         stored = parts[::2]

@@ -25,7 +25,7 @@ class Piece(NamedTuple):
     coding: Coding = VERBATIM
 
 
-Place = Sequence[Piece | str]
+type Place = Sequence[Piece | str]
 """Pieces that read as one text. A string stands for markup that reads as it, such as a tab."""
 
 
@@ -110,7 +110,7 @@ class Draft:
             if isinstance(left, Piece) and isinstance(right, Piece)
         )
         if any(map(str.isalnum, junctions)):
-            self.add([item for piece in pieces for item in (piece, "\n")])
+            self.add([*(piece, "\n") for piece in pieces])
 
     def add_table(self, cells: Sequence[Cell], headings: Headings | None = None) -> None:
         """Say that places already added form a table, or go on with that of `headings`."""

@@ -166,7 +166,7 @@ class _Mail:
                 ]
             elif stretch := self._decoded(stretch).strip(" ,"):
                 people.append(("", stretch))
-        old = [text for person in people for text in person]
+        old = [*person for person in people]
         new = self._edited(old, dict.fromkeys(range(0, len(old), 2), AUTHOR))
         people = list(zip(new[::2], new[1::2], strict=True))
         reads = [f"{name} <{address}>" if name else address for name, address in people]

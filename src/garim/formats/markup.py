@@ -55,10 +55,10 @@ class Element:
         return None
 
 
-Reader = Callable[["Markup", Element, Piece], None]
+type Reader = Callable[[Markup, Element, Piece], None]
 """Takes over the reading of one text node or attribute value."""
 
-Hook = Callable[["Markup", Element], None]
+type Hook = Callable[[Markup, Element], None]
 
 
 @dataclass(frozen=True)

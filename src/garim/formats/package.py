@@ -45,7 +45,8 @@ def rewrite_package(archive: Archive, walk: Walk) -> None:
     if not walk.passes(unusual):
         raise walk.refusal("has a personal value in the name of a part; save it again")
     names = Names(walk)
-    workbook = _workbook(archive, names, walk)
+    has_sheets = any(member.filename == "xl/workbook.xml" for member in archive.members)
+    workbook = Workbook(archive, names, walk) if has_sheets else None
     streamed = workbook.parts if workbook else []
     for member in sorted(archive.members, key=lambda it: _rank(it.filename, streamed)):
         name = member.filename
@@ -63,12 +64,6 @@ def rewrite_package(archive: Archive, walk: Walk) -> None:
                 raise walk.refusal("holds macros, which cannot be checked; save it without them")
         else:
             archive.rewrite(member, name, walk)
-
-
-def _workbook(archive: Archive, names: Names, walk: Walk) -> Workbook | None:
-    if not any(member.filename == "xl/workbook.xml" for member in archive.members):
-        return None
-    return Workbook(archive, names, walk)
 
 
 def _rank(name: str, streamed: list[str]) -> tuple[int, int, str]:

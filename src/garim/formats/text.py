@@ -8,7 +8,7 @@ from typing import IO
 from garim.formats.encoding import NOT_TEXT, encoding_of, legible
 from garim.formats.walk import MEGABYTE, Walk
 
-Rewriter = Callable[[Iterator[str], Walk], Iterable[str]]
+type Rewriter = Callable[[Iterator[str], Walk], Iterable[str]]
 """Takes a text in blocks, cut anywhere, and yields it rewritten."""
 
 BATCH_CHARS = 1 << 19

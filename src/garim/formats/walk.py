@@ -8,10 +8,10 @@ from typing import IO, Protocol
 
 from garim.detect.span import Span
 from garim.errors import FileRefused, GarimError
-from garim.formats.known import DOCUMENTS, HEAD_BYTES, Format, identify, split_name
+from garim.formats.known import DOCUMENTS, HEAD_BYTES, identify, split_name
 from garim.tokens.edits import Edit
 
-Fields = Mapping[int, str]
+type Fields = Mapping[int, str]
 """For the texts that have one, by index: the heading, key or tag that names the text."""
 
 AUTHOR = "\0author"
@@ -113,7 +113,7 @@ class Walk:
         """The file being read, and the parts that lead to the present one."""
         return "/".join(self._path)
 
-    def file(self, name: str, source: IO[bytes], target: IO[bytes]) -> Format:
+    def file(self, name: str, source: IO[bytes], target: IO[bytes]) -> None:
         """Rewrite the seekable `source` into `target`, or raise `FileRefused`."""
         with self.inside(name):
             if self._depth > self.limits.depth:
@@ -143,7 +143,6 @@ class Walk:
             finally:
                 self._depth -= 1
                 self.locate = None
-            return found
 
     def nested(self, name: str, data: bytes) -> bytes:
         """Return a file found inside the present one, rewritten."""

@@ -6,7 +6,7 @@ import threading
 from garim.detect.lexicon import Lexicon
 from garim.store.scope import Scope
 
-Values = dict[str, list[str]]
+type Values = dict[str, list[str]]
 """By kind."""
 
 _SMALL = 8

@@ -23,7 +23,7 @@ __all__ = ["Chart", "Content", "Table", "write_report"]
 
 Part = MaskedTable | Masked | str | Table
 """Text is read as Markdown. A plain `str` or `Table` is taken as typed, and masked first."""
-Content = Part | Sequence[Part]
+type Content = Part | Sequence[Part]
 
 _WRITERS = {".xlsx": write_xlsx, ".csv": write_csv, ".docx": write_docx}
 _LONGEST_STEM = 60
@@ -39,7 +39,7 @@ def write_report(
         raise InputRefused(f"a report's name ends in one of {', '.join(_WRITERS)}")
     entrance = Entrance(caller, "report", typed=True)
     parts = [content] if isinstance(content, Part) else content
-    blocks = [block for part in parts for block in _blocks(part, entrance)]
+    blocks = [*_blocks(part, entrance) for part in parts]
     if chart and (extension != ".xlsx" or not any(isinstance(it, Table) for it in blocks)):
         raise InputRefused("a chart needs a table and an .xlsx name")
     if title and extension != ".csv":

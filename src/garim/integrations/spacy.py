@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from types import MappingProxyType
-from typing import TYPE_CHECKING
+
+lazy import spacy
+lazy from spacy.language import Language
 
 from garim.detect.fold import fold
 from garim.detect.names.grammar import PARTICLES, title_of
 from garim.detect.span import Span
 from garim.errors import DetectorError
 
-if TYPE_CHECKING:
-    from spacy.language import Language
-
-PEOPLE = MappingProxyType({"PERSON": "person", "PER": "person", "PS": "person"})
+PEOPLE = frozendict(PERSON="person", PER="person", PS="person")
 """The labels that spaCy's English, European and Korean pipelines give to people."""
 
 _PIECE, _OVERLAP = 20_000, 200
@@ -63,11 +61,9 @@ class SpacyDetector:
 
 def _load(name: str) -> Language:
     try:
-        import spacy
+        return spacy.load(name)
     except ImportError:
         raise DetectorError("spaCy is not installed; install garim[spacy]") from None
-    try:
-        return spacy.load(name)
     except OSError:
         raise DetectorError(f"the spaCy pipeline {name!r} is not installed") from None
 

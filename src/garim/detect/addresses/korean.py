@@ -82,9 +82,7 @@ _EVERYDAY = lazy(
     r"|[이자활운행공변작노감연합]동"
     r"|[관처거정우자소수논무머빨미]리|[화반측전지서장]면))$"
 )
-_DISTRICT = lazy(
-    r"진구|[가-힣]{2,3}[시군구]|[가-힣]{2,3}(?:광역|특별|특례)시"
-)  # One that is not listed.
+_UNLISTED_DISTRICT = lazy(r"진구|[가-힣]{2,3}[시군구]|[가-힣]{2,3}(?:광역|특별|특례)시")
 _TOWN = lazy(r"[가-힣]{1,6}(?:\d?[읍면동리]|\d가)")
 _LABEL = lazy(
     r"(?:주 {0,6}소|거주|배송지|소재지|자택|주거|사는 ?곳|본적|등록기준지|수령지|받는 ?곳|배달"
@@ -229,7 +227,7 @@ def _with_places(text: str, start: int) -> tuple[int, int]:
             known = True
         elif known or _EVERYDAY.search(name):
             break
-        elif _DISTRICT.fullmatch(name):
+        elif _UNLISTED_DISTRICT.fullmatch(name):
             weight += 1
         elif weight or not _TOWN.fullmatch(name):
             break

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from garim.detect.span import Span
 
-Reader = Callable[[str, int, int], list[Span]]
+type Reader = Callable[[str, int, int], list[Span]]
 """Given the text and where a cue starts and ends, returns the values that the cue points to."""
 
 OUTLINE = bytes.maketrans(

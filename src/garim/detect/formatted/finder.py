@@ -13,9 +13,7 @@ from garim.detect.formatted.numbers import find_numbers, may_hold_number
 from garim.detect.joined import BARRIER
 from garim.detect.span import Span
 
-CUES = [
-    cue for module in (emails, birthdates, codes, secrets, tables, dictated) for cue in module.CUES
-]
+CUES = [*module.CUES for module in (emails, birthdates, codes, secrets, tables, dictated)]
 
 _WORDS = [
     *((word, None) for word in (*tables.OTHER_HEADINGS, *spelled.HINTS)),

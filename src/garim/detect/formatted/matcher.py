@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
-Matches = list[tuple[int, int, int]]
+type Matches = list[tuple[int, int, int]]
 """The number of a word, and the bytes at which it starts and ends."""
 
 _WARM = 50_000

@@ -16,14 +16,14 @@ RUN = re.compile(rb"0[-0. ()/_*x\xc2\xb7]{4,}[0*x]")
 LONGEST = 48
 """No number is longer, and no longer run is cached."""
 
-Fits = Callable[[bytes, int, int], object]
-Sure = tuple[tuple[str, Fits], ...]
+type Fits = Callable[[bytes, int, int], object]
+type Sure = tuple[tuple[str, Fits], ...]
 """The kind and the `value` test of each layout that needs no context."""
 
-ByLabel = dict[str, list[tuple[str, Fits, Callable[[bytes], bool] | None]]]
+type ByLabel = dict[str, list[tuple[str, Fits, Callable[[bytes], bool] | None]]]
 """For each label, the other layouts that can hold beside it, with their `check`."""
 
-Reading = tuple[int, int, int, int, Sure, ByLabel]
+type Reading = tuple[int, int, int, int, Sure, ByLabel]
 """Where a possible number starts and ends in its run, in bytes and then in characters."""
 
 _DOT = "·".encode()

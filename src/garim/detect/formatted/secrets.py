@@ -80,6 +80,9 @@ _PLACEHOLDER = lazy(
     r"|[a-z_][\w.]*[(\[](?:.*[)\]])?$|(?:os|self|env|process|config|settings|request)\.",
     re.IGNORECASE,
 )
+_API = lazy(
+    r"(?:api|access|account|service|private|secret|auth|app|license)[ _-]?\Z", re.IGNORECASE
+)
 _PLAIN_WORDS = lazy(r"[A-Za-z]+(?:[-/.][A-Za-z]+)*[!?:]?|\d+-\d+|\d+-[a-z]+")
 
 
@@ -141,13 +144,8 @@ def _credential(text: str, start: int, end: int) -> list[Span]:
     )
 
 
-_API = lazy(
-    r"(?:api|access|account|service|private|secret|auth|app|license)[ _-]?\Z", re.IGNORECASE
-)
-
-
 def _looks_generated(value: str, shortest: int) -> bool:
-    """ "Token" and "key" are everyday words, so the value has to speak too."""
+    """`token` and `key` are everyday words, so the value has to speak too."""
     mixed = any(map(str.isdigit, value)) or sum(map(str.isupper, value)) * 4 > len(value) > 24
     return len(value) >= shortest and mixed and " " not in value and any(map(str.isalpha, value))
 

@@ -72,12 +72,11 @@ def read_run(text: str, start: int, end: int) -> list[Span]:
     digits = "".join(DIGITS.get(symbol[0], symbol[0]) for symbol in symbols)
     spans: list[Span] = []
     for n, symbol in enumerate(symbols[:-8]):
-        if (spans and symbol.start() < spans[-1].end) or text[
-            symbol.start() - 1 : symbol.start()
-        ].isdigit():
+        at = symbol.start()
+        if (spans and at < spans[-1].end) or text[at - 1 : at].isdigit():
             continue
         if _is_mobile(digits[n : n + _LONGEST]):
-            spans += _mobile(text, symbol.start(), symbols[n + _MOBILE_DIGITS - 1].end())
+            spans += _mobile(text, at, symbols[n + _MOBILE_DIGITS - 1].end())
         elif n < 3 and not (symbol[0] == "이" and _is_mobile(digits[n + 1 : n + _LONGEST])):
             spans += _number(text, symbols[n : n + _LONGEST], digits[n : n + _LONGEST])
     return spans

@@ -4,7 +4,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import batched
 from operator import itemgetter
 
 from garim.detect.fold import fold
@@ -28,8 +28,7 @@ def _keys(kind: str, values: Iterable[str]) -> Iterator[str]:
     """Yield the values as they are compared, folding many in one pass."""
     if isinstance(values, str):
         raise TypeError(f"the values of {kind} must be a collection of strings, not one string")
-    rest = iter(values)
-    while block := list(islice(rest, _BLOCK)):
+    for block in batched(values, _BLOCK, strict=False):
         joined = " ".join(comparable(fold(BARRIER.join(block)).text).split())
         keys = joined.split(BARRIER)
         if " " in joined:

@@ -21,10 +21,10 @@ from garim.detect.names.grammar import (
     TITLES,
 )
 
-Codes = NDArray[np.uint16]
-Places = NDArray[np.intp]
-Flags = NDArray[np.bool_]
-Hashes = NDArray[np.uint64]
+type Codes = NDArray[np.uint16]
+type Places = NDArray[np.intp]
+type Flags = NDArray[np.bool_]
+type Hashes = NDArray[np.uint64]
 
 FEW = 24
 """Up to this many matches are cheaper to hand to the rules than to sift."""

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-Match = tuple[int, int, int]
+type Match = tuple[int, int, int]
 """The number that goes with a key, and the key's start and end in a text."""
 
 _FEW_KEYS = 24

@@ -18,7 +18,7 @@ from garim.detect.names.grammar import (
 )
 from garim.detect.names.word_lists import ordinary_words
 
-Rule = Callable[[str, int, int], bool]
+type Rule = Callable[[str, int, int], bool]
 
 LEFT = 10
 RIGHT = 10

@@ -20,10 +20,10 @@ from garim.detect.names.verdict import (
 from garim.detect.names.word_lists import borne_names, given_names
 from garim.detect.span import Span, new_span
 
-Name = tuple[int, int, bool]
+type Name = tuple[int, int, bool]
 """Start, end, and whether it is doubtful: an unfamiliar name with modest odds and no support."""
 
-Places = dict[int, int]
+type Places = dict[int, int]
 """The end of each name, by its start."""
 
 _JOINTS = frozenset((" ", "  ", "   ", "-", "'", "’", ".", ". ", ", ", "·", "", *"*○●□"))

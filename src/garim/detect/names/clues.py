@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-Edge = tuple[int, int]
+type Edge = tuple[int, int]
 """A place in the text: the start of a run counted from the word's own, and characters from it."""
 
 LEXICON, LETTERS = -1, -2

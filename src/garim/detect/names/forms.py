@@ -12,7 +12,7 @@ from garim.detect.names.word_lists import (
     ordinary_words,
 )
 
-Place = tuple[int, int]
+type Place = tuple[int, int]
 
 # Keys and column names, in full and as Korean systems shorten them: customer_name, custNm.
 PERSON_KEY = lazy(

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from garim.detect.names.clues import JUDGE, LETTERS, SIEVE, Clue
 from garim.detect.names.page import CAPITAL_BIT, INVERSE_POWERS, Integers, Page
 
-Table = NDArray[np.uint32]
+type Table = NDArray[np.uint32]
 """A key's top bits choose a slot, which holds the key's low 32 bits xor a 16-bit entry.
 
 Bits 24 to 31 of a key thus check that the slot is its own; the bits below are zero.

@@ -14,9 +14,9 @@ from garim.detect.names.clues import CUTS, JUDGE, SIEVE, Clue
 from garim.detect.names.lookup import SLOT_BITS, VACANT, Lookup, Table
 from garim.detect.names.page import LONGEST, ORIGIN, read_page
 
-Weights = Mapping[str, NDArray[Any]]
+type Weights = Mapping[str, NDArray[Any]]
 
-Part = tuple[int, int, float, bool]
+type Part = tuple[int, int, float, bool]
 """One word's share of a name: start, end, log-odds, and whether it continues the word before."""
 
 WEIGHTS = Path(__file__).parent / "weights" / "model.npz"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Integers = NDArray[np.int64]
+type Integers = NDArray[np.int64]
 
 LONGEST = 1 << 15
 """The most characters that one page holds."""

@@ -6,7 +6,6 @@ is handed, stretch by stretch, to the reader of any other XML.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from types import MappingProxyType
 from typing import IO
 
 from garim.formats.codings import CELL_TEXT
@@ -36,7 +35,7 @@ def rewrite_stretches(
     indexes: Sequence[int],
     vocabulary: Vocabulary,
     walk: Walk,
-    fields: Fields = MappingProxyType({}),
+    fields: Fields = frozendict(),
 ) -> None:
     """Rewrite the stretches at `indexes` in place. A field names the string that one holds."""
     if not indexes:

@@ -20,7 +20,7 @@ from pypdf.generic import (
 from garim.formats.pdf import lettering
 from garim.formats.pdf.reading import MARK
 
-Operation = tuple[Any, bytes]
+type Operation = tuple[Any, bytes]
 """Operands and an operator. Those written here are all operator, which pypdf copies as it is."""
 
 _CODES = (
@@ -135,10 +135,8 @@ class Content:
                     state = replace(
                         state, word_spacing=float(operands[0]), spacing=float(operands[1])
                     )
-                yield (
-                    at,
-                    list(self._items(operands[0] if operator == b"TJ" else operands[-1:], state)),
-                )
+                shown = operands[0] if operator == b"TJ" else operands[-1:]
+                yield at, list(self._items(shown, state))
 
     def _items(self, shown: list[Any], state: _State) -> Iterator[_Glyph | float]:
         font = entry(entry(self._resources, "/Font"), state.font or "")

@@ -40,7 +40,7 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[object]]
 
 
-Block = Paragraph | Table
+type Block = Paragraph | Table
 ChartType = Literal["column", "bar", "line", "area", "pie"]
 
 

@@ -16,7 +16,7 @@ from garim.formats.walk import Walk
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
-Progress = Callable[[int, int], None]
+type Progress = Callable[[int, int], None]
 """Told now and then how many bytes have been read, and how many there are."""
 
 
@@ -27,7 +27,7 @@ class Stream(NamedTuple):
     name: str = ""
 
 
-Source = str | os.PathLike[str] | Stream
+type Source = str | os.PathLike[str] | Stream
 
 
 class Item(NamedTuple):

@@ -11,7 +11,7 @@ from typing import IO
 from garim.errors import FileRefused
 from garim.formats.archive import scratch
 
-Target = str | os.PathLike[str] | IO[bytes]
+type Target = str | os.PathLike[str] | IO[bytes]
 
 
 class _ToPath:
