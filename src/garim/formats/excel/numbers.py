@@ -1,7 +1,7 @@
 """What a spreadsheet shows for a number, where that could make it a value to hide."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 
 from lxml import etree
@@ -13,6 +13,7 @@ _DATE = "yyyy-mm-dd"
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[[^\]]*\]|_.|\*.|(.)', re.DOTALL)
 _CONDITION = re.compile(r"\[<(=?)(\d+)\]")
 _NUMBER = re.compile(r"\d{1,20}(?:\.\d{1,20})?(?:[eE]\+?\d{1,2})?")
+_DAY_ZERO = date(1899, 12, 30).toordinal(), date(1904, 1, 1).toordinal()
 _LAST_SERIAL = 2_958_465
 
 
@@ -60,8 +61,9 @@ def shown_date(stored: str, from_1904: bool) -> str:
     """Return a count of days as a date, with its time unless that is midnight."""
     if not _NUMBER.fullmatch(stored) or float(stored) > _LAST_SERIAL - 1500:
         return stored
-    start = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
-    return str(start + timedelta(seconds=round(float(stored) * 86_400))).removesuffix(" 00:00:00")
+    days, seconds = divmod(round(float(stored) * 86_400), 86_400)
+    day = date.fromordinal(_DAY_ZERO[from_1904] + days).isoformat()
+    return f"{day} {timedelta(0, seconds)!s:0>8}" if seconds else day
 
 
 def shown_digits(stored: str, code: str | None = None) -> str:
