@@ -94,6 +94,52 @@ def test_rows_order_and_errors_cannot_be_made_to_depend_on_a_part(plan, sql):
 
 
 @pytest.mark.parametrize(
+    ("engine", "item"),
+    [
+        ("sqlite", "iif(D - 7, abs(ref))"),
+        ("sqlite", "if(D - 7, abs(ref))"),
+        ("sqlite", "iif(id = 0, 1, D - 7, abs(ref), 2)"),
+        ("sqlite", "if(id = 0, 1, D - 7, abs(ref), 2)"),
+        ("sqlite", "json_valid('1', D)"),
+        ("sqlite", "json_quote(cast(substr(phone, 5, 4) as blob))"),
+        ("sqlite", "json_array(cast(substr(phone, 5, 4) as blob))"),
+        ("sqlite", "json_object('a', nullif(cast(D as blob), cast('7' as blob)))"),
+        ("sqlite", "json_group_array(substr(cast('abc' as blob), D, 1))"),
+        ("mysql", "elt(D, 1, exp(ref))"),
+        ("mysql", "field(D, '7', exp(ref))"),
+        ("mysql", "concat(nullif(D, '7'), exp(ref))"),
+        ("mysql", "group_concat(nullif(D, '7'), exp(ref))"),
+        ("mysql", "group_concat(distinct nullif(D, '7'), exp(ref) order by id)"),
+        ("mysql", "greatest(nullif(D, '7'), exp(ref))"),
+        ("mysql", "nullif(nullif(D, '7'), exp(ref))"),
+        ("mysql", "replace('a', replace(D, '7', ''), exp(ref))"),
+        ("mysql", "from_unixtime(D - 5, exp(ref))"),
+    ],
+)
+def test_a_digit_cannot_decide_whether_a_call_fails(plan, engine, item):
+    with pytest.raises(RevealingUse):
+        plan(f"select {item.replace('D', 'substr(phone, 5, 1)')} from customer", engine)
+
+
+@pytest.mark.parametrize(
+    ("engine", "item"),
+    [
+        ("sqlite", "iif(phone is null, 'none', name = '', 'blank')"),
+        ("sqlite", "json_group_array(json_object('n', name || ' ' || last, 'i', substr(name, 1, 1)))"),
+        ("mysql", "concat(left(name, 1), '*', right(name, 1), grade)"),
+        ("mysql", "substr(email, instr(email, '@'))"),
+    ],
+)  # fmt: skip
+def test_everyday_calls_on_protected_columns_are_answered(plan, engine, item):
+    assert plan(f"select {item} from customer", engine).columns
+
+
+def test_a_protected_sum_cannot_overflow_in_sqlite_however_it_is_ordered(plan):
+    [sql] = plan("select sum(phone order by id) from customer", "sqlite").pieces
+    assert "`phone` + 0.0)" in sql
+
+
+@pytest.mark.parametrize(
     "tail", ["where d = '7'", "group by d", "order by d || ''", "order by 1 collate nocase"]
 )
 def test_an_alias_does_not_hide_a_part_where_sqlite_sees_aliases(plan, tail):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import batched
 
 from sqlglot import exp
 
@@ -17,6 +18,7 @@ from garim.sql.walk import Walk
 _WORD = re.compile(r"[A-Za-z_]+")
 _FUNCTION_NAME = re.compile(r"(?:[A-Za-z_]\d{0,3}){1,63}")
 _PARTS = frozenset({"this", "expressions"})
+_MAY_STOP_EARLY = (Effect.TIDY, Effect.JOIN, Effect.REWRITE, Effect.MIX, Effect.FORMAT)
 _DATE_FORMATS = ("YYMMDD", "YYYYMMDD", "YYYY-MM-DD", "YYYY.MM.DD", "YYYY/MM/DD")
 
 
@@ -33,8 +35,8 @@ def call(node: exp.Expr, scope: Scope) -> Value:
     effect = effect_of(node, walk)
     if name == "nullif" and len(nodes) == 2:
         return _nullif(nodes, scope)
-    if name == "iif" and len(nodes) == 3:
-        return scope.value(exp.If(this=nodes[0], true=nodes[1], false=nodes[2]))
+    if name == "iif":
+        return scope.value(_as_case(nodes))
     if name == "isnull" and len(nodes) == 1 and walk.engine == "mysql":
         return scope.value(exp.paren(exp.paren(nodes[0]).is_(exp.null())))
     if name == "count" and walk.engine == "postgres" and (row := _distinct_row(nodes)):
@@ -43,7 +45,8 @@ def call(node: exp.Expr, scope: Scope) -> Value:
     else:
         text, values, distinct = arguments(nodes, scope, name in TAKE_A_UNIT.get(walk.engine, ()))
     if name == "sum" and walk.engine == "sqlite" and any(v.form >= Form.PLAIN for v in values):
-        text += " + 0.0"  # A sum of integers fails on overflow, which would show a threshold.
+        # A sum of integers fails on overflow, which would show a threshold. It needs no ORDER BY.
+        text = "DISTINCT " * distinct + ", ".join(f"{value.sql} + 0.0" for value in values)
     if walk.engine == "postgres" and name not in KEYWORDS and name in EFFECTS["postgres"]:
         text = f"pg_catalog.{name}({text})"
     else:
@@ -54,6 +57,15 @@ def call(node: exp.Expr, scope: Scope) -> Value:
     if name == "sum" and _counts(nodes) and values[0].form is Form.TESTED:
         return Value(text)
     return applied(walk, name, effect, text, values)
+
+
+def _as_case(nodes: Sequence[exp.Expr]) -> exp.Case:
+    """IIF, which in SQLite takes any number of pairs of a test and a result, then a default."""
+    if len(nodes) < 2:
+        raise unsupported("IIF without a test and a result")
+    default = nodes[-1] if len(nodes) % 2 else None
+    pairs = batched(nodes[:-1] if default else nodes, 2, strict=True)
+    return exp.Case(ifs=[exp.If(this=test, true=result) for test, result in pairs], default=default)
 
 
 def _counts(nodes: Sequence[exp.Expr]) -> bool:
@@ -143,6 +155,8 @@ def applied(walk: Walk, name: str, effect: Effect, sql: str, values: Sequence[Va
 def _effect(walk: Walk, name: str, effect: Effect, result: Value, values: Sequence[Value]) -> Value:
     sql, (first, *rest) = result.sql, values
     what = f"passing it to {name.upper()}"
+    if effect in _MAY_STOP_EARLY:
+        uses.beside_others(walk, values, what, only_if_null=effect is Effect.JOIN)
     match effect:
         case Effect.TIDY if all(map(is_separator, rest)):
             return kept_whole(sql, [first])
@@ -170,6 +184,10 @@ def _effect(walk: Walk, name: str, effect: Effect, result: Value, values: Sequen
             keys = values[::2] if effect is Effect.OBJECT else ()
             for key in keys:
                 uses.null_test(walk, key)
+            for value in values:
+                # SQLite's JSON takes NULL and some blobs, and fails on other blobs.
+                if walk.engine == "sqlite" and value.form is Form.PART and not value.countable:
+                    uses.fallible(walk, value, what, STEERED - 1)
             converts = name.startswith(("to_", "row_to", "array_to"))
             countable = first.countable if converts else not any(key.guards for key in keys)
             # An array of arrays is flattened, so its size is that of its elements.
@@ -238,8 +256,7 @@ def _nullif(nodes: Sequence[exp.Expr], scope: Scope) -> Value:
     first, second = scope.value(nodes[0]), scope.value(nodes[1])
     sql = f"NULLIF({first.sql}, {second.sql})"
     if max(first.form, second.form) <= Form.TESTED or Form.PART in (first.form, second.form):
+        uses.beside_others(scope.walk, [first, second], "passing it to NULLIF")
         return computed(sql, [first, second])
     test = compared(nodes[0], nodes[1], scope)
-    return either(f"CASE WHEN {test.sql} THEN NULL ELSE {first.sql} END", [first], [test])._replace(
-        literal=None
-    )
+    return either(f"CASE WHEN {test.sql} THEN NULL ELSE {first.sql} END", [first], [test])

@@ -57,6 +57,8 @@ def cast(node: exp.Expr, scope: Scope) -> Value:
         return value.spelled(sql)
     if value.form < Form.PLAIN:
         return computed(sql, [value])
+    if walk.engine == "sqlite" and "BLOB" in _type(to).upper():
+        return computed(sql, [value], strict=True)  # JSON functions read a blob's bytes as codes.
     if to.this in exp.DataType.TEXT_TYPES and walk.engine in ("postgres", "mysql", "sqlite"):
         return computed(sql, [value], 0, strict=True)
     if node.args.get("safe") or (to.this in exp.DataType.TEXT_TYPES and not to.expressions):

@@ -69,9 +69,10 @@ _BY_ENGINE: dict[Engine, dict[Effect, str]] = {
         E.REWRITE: "hex quote instr typeof",
         E.MIX: """group_concat string_agg unicode char date time datetime julianday unixepoch
             strftime timediff iif total ceiling trunc pow mod ln log2 log10 pi random atan2 degrees
-            radians json_valid json_quote avg round floor ceil sign""",
+            radians avg round floor ceil sign""",
         E.SLICE: "substr substring length octet_length",
-        E.CONVERT: "json json_extract json_type json_array_length",
+        E.FORMAT: "json_valid",
+        E.CONVERT: "json json_extract json_type json_array_length json_quote",
         E.BUILD: "json_array json_group_array",
         E.OBJECT: "json_object json_group_object",
         E.EXPAND: "json_each",
@@ -117,7 +118,7 @@ _BY_ENGINE: dict[Engine, dict[Effect, str]] = {
         E.TIDY: "lcase ucase",
         E.JOIN: "concat_ws",
         E.REWRITE: "reverse md5 sha1 hex instr locate ascii",
-        E.MIX: """greatest least field find_in_set elt sha2 time timestamp week weekday weekofyear
+        E.MIX: """greatest least find_in_set sha2 time timestamp week weekday weekofyear
             yearweek dayofmonth dayofweek dayofyear dayname monthname hour minute second last_day
             date_format time_format str_to_date timediff
             timestampadd date_add date_sub adddate subdate addtime subtime
@@ -137,7 +138,7 @@ _BY_ENGINE: dict[Engine, dict[Effect, str]] = {
         E.FALLBACK: "ifnull",
         E.MATCH: "regexp_like strcmp json_contains",
         E.OTHER: """repeat space char insert mod pow ln log2 log10 atan2 degrees radians conv
-            bit_and bit_or percentile_cont percentile_disc regexp_instr""",
+            bit_and bit_or percentile_cont percentile_disc regexp_instr elt field""",
     },
     "tsql": {
         E.JOIN: "concat_ws",

@@ -19,9 +19,10 @@ _UNIT = re.compile(
 
 
 def concatenation(node: exp.Expr, scope: Scope) -> Value:
-    """`a || b`, and MySQL's strings written side by side."""
+    """`a || b`, and in MySQL the arguments of GROUP_CONCAT, or strings written side by side."""
     if isinstance(node, exp.Concat):
         parts = [scope.value(each) for each in node.expressions]
+        uses.beside_others(scope.walk, parts, "passing it to GROUP_CONCAT", only_if_null=True)
         return kept_whole(f"CONCAT({', '.join(part.sql for part in parts)})", parts)
     parts = [scope.value(node.this), scope.value(node.expression)]
     value = kept_whole(f"{parts[0].sql} || {parts[1].sql}", parts)

@@ -4,7 +4,7 @@ Which rows come back, and in what order, is never masked. So whatever decides th
 equality and order among whole protected values, and on nothing finer.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from garim.sql.refusals import RevealingUse
 from garim.sql.values import Form, Value
@@ -72,9 +72,8 @@ def equality(walk: Walk, left: Value, right: Value) -> bool:
     return permitted
 
 
-def stepwise(walk: Walk, operands: Iterable[Value], what: str, option: str) -> bool:
+def stepwise(walk: Walk, operands: Sequence[Value], what: str, option: str) -> bool:
     """A pattern match or a range. An opt-in covers the whole column against constants."""
-    operands = list(operands)
     listed = any(each.form < Form.PLAIN and not each.constant for each in operands)
     permitted = True
     for value in operands:
@@ -88,3 +87,17 @@ def fallible(walk: Walk, value: Value, what: str, steps: int = 0) -> None:
     """An operation that can fail tells whether it did: `1 / (digit - 7)` asks about one digit."""
     if value.form >= Form.PLAIN and value.steps > steps:
         permit(walk, value, f"{what}, which fails for some values and not others,")
+
+
+def beside_others(
+    walk: Walk, arguments: Sequence[Value], what: str, only_if_null: bool = False
+) -> None:
+    """MySQL skips a call's other arguments once one settles the result, as a NULL does.
+
+    So where a reshaped value is among them, the others must be literals, which cannot fail.
+    """
+    if walk.engine != "mysql" or sum(each.literal is None for each in arguments) < 2:
+        return
+    for value in arguments:
+        if value.form is Form.PART and value.steps and (value.telling_null or not only_if_null):
+            permit(walk, value, f"{what} reshaped, beside anything but literals,")
