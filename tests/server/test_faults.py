@@ -166,6 +166,7 @@ def assert_closed_then_open(site, replica, break_it, mend_it):
     assert (replica.mail("[이메일-1]"), site.mailed) == (None, ["a@example.com"])
     assert verify(site.gate.store.audit).problems == ()
     assert "@example.com" not in "".join(replica.log)
+    assert json.loads(next(line for line in replica.log if "unhealthy" in line))["level"] == "error"
 
 
 def test_a_full_disk_stops_everything_and_service_resumes_by_itself(deploy):

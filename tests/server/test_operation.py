@@ -1,10 +1,13 @@
 import asyncio
 import json
 import logging
+import os
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import aiohttp
 import httpx2
@@ -12,10 +15,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from garim.gate import upkeep
 from garim.server import operation
 from garim.server.limits import values_in
 from garim.server.logs import JsonFormatter
 from garim.server.running import server_for
+from garim.store import audit_search
 from garim.store.audit_verify import verify
 from tests.provider import HANG, recording
 from tests.replicas import CHAT, Refused, chat, pieces_of, until
@@ -31,6 +36,10 @@ def http():
 def rename(gate, old, new):
     with gate.store.database.write() as transaction:
         transaction.run(f"ALTER TABLE {old} RENAME TO {new}")
+
+
+def audited(gate, **filters):
+    return list(audit_search.rows(gate.store.database, audit_search.Filter(**filters)))
 
 
 def test_health_follows_the_audit_and_metrics_hold_counts_alone(gate, session, http):
@@ -123,6 +132,32 @@ def test_a_running_server_deletes_what_has_expired(gate, session, monkeypatch):
         until(lambda: not run("SELECT id FROM vault"))
 
 
+def test_audit_rows_and_files_are_kept_as_long_as_the_policy_says(open_gate, monkeypatch):
+    session = open_gate("retention: {vault_days: 10, audit_days: 400}").session("mina")
+    old, recent = (session.files.report(f"{name}.docx", "text") for name in ("old", "recent"))
+    for file, days in ((old, 11), (recent, 9)):
+        os.utime(file, (0, time.time() - days * 86_400))
+
+    def purged_after(days):
+        later = datetime.now(UTC) + timedelta(days)
+        monkeypatch.setattr(upkeep, "datetime", SimpleNamespace(now=lambda _: later))
+        return upkeep.purge(session.caller)["audit"]
+
+    assert (purged_after(399), old.exists(), recent.exists()) == (0, False, True)
+    assert purged_after(401) and not audited(session.caller.gate, path="report")
+    assert verify(session.caller.gate.store.audit).problems == ()
+
+
+def test_a_request_is_logged_and_timed_by_its_routes_pattern(gate, http, caplog):
+    with caplog.at_level(logging.INFO, "garim.requests"), serving(gate) as url:
+        http.get(f"{url}/welcome/010-2345-6789?to=010-2345-6789")
+        metrics = http.get(f"{url}/metrics").text
+    line = next(JsonFormatter().format(r) for r in caplog.records if r.name == "garim.requests")
+    assert json.loads(line).items() >= {"route": "/welcome/{secret}", "status": 404}.items()
+    assert 'garim_request_seconds_count{route="/welcome/{secret}",status="404"} 1' in metrics
+    assert "010-2345" not in line + metrics
+
+
 def test_a_forwarded_address_is_not_believed_unless_the_proxy_is_trusted(gate):
     async def seen(scope, *_):
         clients.append(scope["client"][0])
@@ -151,12 +186,19 @@ def test_two_hundred_streams_at_once_each_get_their_own_value(open_gate):
         async with aiohttp.ClientSession(headers=headers, connector=connector) as client:
             return await asyncio.gather(*(ask(client, url, n) for n in range(200)))
 
+    async def once_all_are_open(*exchange):
+        while len(provider.requests) < 200:
+            await asyncio.sleep(0.01)
+        return await stream(*exchange)
+
     with recording() as provider:
-        gate = open_gate(f"models: {{m: {{base_url: '{provider.url}'}}}}")
+        stream, provider._stream = provider._stream, once_all_are_open
+        gate = open_gate(f"models: {{m: {{base_url: '{provider.url}', timeout_seconds: 60}}}}")
         with serving(gate) as url:
             answers = asyncio.run(everyone(url, key_for(gate, "mina")))
     assert all(f"n{n}@example.com" in answer for n, answer in enumerate(answers))
     assert "@example.com" not in provider.everything
+    assert len(audited(gate, path="model_reply", action="restored")) == 200
     assert verify(gate.store.audit).problems == ()
 
 
