@@ -20,7 +20,7 @@ class Progress(NamedTuple):
     tool: str | None = None
 
 
-Listener = Callable[[Progress], None]
+type Listener = Callable[[Progress], None]
 
 
 async def answer(dialogue: Dialogue, providers: Providers, tell: Listener) -> None:

@@ -57,7 +57,9 @@ def list_rows(
     config: Config = None,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON list.")] = False,
     as_lines: Annotated[bool, typer.Option("--jsonl", help="JSON Lines, for a SIEM.")] = False,
-    after: Annotated[int | None, typer.Option(help="Only rows after this row number.")] = None,
+    after: Annotated[
+        int | None, typer.Option(min=0, max=10**15, help="Only rows after this row number.")
+    ] = None,
     user: User = None,
     **filters: str | None,
 ) -> None:

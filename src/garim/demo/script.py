@@ -14,10 +14,10 @@ class Call(NamedTuple):
     arguments: Json
 
 
-Say = Callable[[str, str], str]
+type Say = Callable[[str, str], str]
 """Chooses between Korean and English."""
 
-Scene = Generator[Call, str, str]
+type Scene = Generator[Call, str, str]
 """Yields each call, is sent its result, and returns the answer."""
 
 _CONTRACTS = "from contract k join customer c on c.id = k.customer_id"
@@ -89,9 +89,8 @@ def _renewals(where: str, say: Say) -> Scene:
 
 
 def _branches(say: Say) -> Scene:
-    branch, count, total = say("지점,계약 수,월 보험료", "Branch,Contracts,Monthly premium").split(
-        ","
-    )
+    headings = say("지점,계약 수,월 보험료", "Branch,Contracts,Monthly premium")
+    branch, count, total = headings.split(",")
     sql = (
         f'select c.branch as "{branch}", count(*) as "{count}", sum(k.premium) as "{total}" '
         f"{_CONTRACTS} group by c.branch order by 3 desc"
@@ -117,9 +116,8 @@ def _mail(where: str, say: Say) -> Scene:
         "select c.name, c.email, k.policy_no, k.product, k.premium, k.renewal_date "
         f"{_CONTRACTS}{where} order by k.renewal_date limit 1"
     )
-    name, email, number, product, premium, day = orjson.loads((yield Call("query", {"sql": sql})))[
-        "rows"
-    ][0]
+    table = orjson.loads((yield Call("query", {"sql": sql})))
+    name, email, number, product, premium, day = table["rows"][0]
     columns = say("고객,증권번호,상품,월 보험료,갱신일", "Customer,Policy,Product,Premium,Renewal")
     report = {
         "name": say("계약 내용.xlsx", "Your contract.xlsx"),

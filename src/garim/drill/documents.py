@@ -24,7 +24,7 @@ from garim.formats.writing.blocks import Block, Chart, Paragraph, Run
 from garim.formats.writing.sheets import write_xlsx
 from garim.formats.writing.word import write_docx
 
-Lines = Sequence[str]
+type Lines = Sequence[str]
 
 _OOXML = "http://schemas.openxmlformats.org"
 _ODF = "urn:oasis:names:tc:opendocument:xmlns"

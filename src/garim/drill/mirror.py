@@ -47,7 +47,7 @@ class Mirror:
 
     @property
     def columns(self) -> list[Planting]:
-        return [column for columns in self.tables.values() for column in columns]
+        return [*columns for columns in self.tables.values()]
 
     def written(self) -> dict[str, Any]:
         """Return the stand-in's entry under `connections:`."""

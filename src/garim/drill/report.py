@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
 from pathlib import Path
-from types import MappingProxyType
 from typing import NamedTuple
 
 from garim.errors import GarimError
@@ -74,7 +73,7 @@ class Check:
         where: str,
         *,
         entitled: Collection[str] = (),
-        allowed: Mapping[str, str] = MappingProxyType({}),
+        allowed: Mapping[str, str] = frozendict(),
     ) -> set[str]:
         """Return the labels that arrived, and note each as a leak unless it is excused.
 

@@ -49,7 +49,7 @@ class Sandbox:
 
     @property
     def columns(self) -> list[Planting]:
-        return [column for mirror in self.mirrors for column in mirror.columns]
+        return [*mirror.columns for mirror in self.mirrors]
 
     def session(self, user: str = OPERATOR) -> Session:
         """Start a conversation, so that no check gains from what an earlier one made known."""
@@ -72,10 +72,10 @@ class Sandbox:
         return False
 
     def entered(
-        self, check: Check, received: object, where: str, allowed: Mapping[str, str] | None = None
+        self, check: Check, received: object, where: str, allowed: Mapping[str, str] = frozendict()
     ) -> None:
         """Judge what came of the dossier at the entrance."""
-        check.search(self.sought(self.dossier.everything), received, where, allowed=allowed or {})
+        check.search(self.sought(self.dossier.everything), received, where, allowed=allowed)
 
     def left(
         self,

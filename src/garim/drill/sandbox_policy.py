@@ -53,7 +53,7 @@ def readers_of(policy: Policy) -> list[Reader]:
     readers = []
     for roles in dict.fromkeys(held):
         # Worked out apart from `policy.rights`, so that a fault there cannot excuse itself.
-        kinds = {kind for role in roles for kind in policy.roles[role].reveal}
+        kinds = {*policy.roles[role].reveal for role in roles}
         if "all" in kinds:
             kinds |= {name for name, kind in policy.kinds.items() if not kind.restricted}
         readers.append(Reader(" + ".join(roles) or NOBODY, roles, frozenset(kinds)))
@@ -74,7 +74,7 @@ def tools_of(policy: Policy) -> list[str]:
     """Return a name for each tool rule and playbook step, and for the tools with no rule."""
     named = [example_name(key) for key in policy.tools]
     unlisted = [f"{connector}{SEPARATOR}{_UNLISTED}" for connector in policy.connectors]
-    steps = [step for playbook in policy.playbooks.values() for step in playbook.steps]
+    steps = [*playbook.steps for playbook in policy.playbooks.values()]
     named += [step.tool for step in steps if isinstance(step, ToolStep)]
     names = dict.fromkeys([*named, *unlisted, _UNLISTED])
     return [name for name in names if name not in (*builtin.NAMES, UPLOAD.name)]
@@ -89,7 +89,7 @@ def sandbox_policy(
         for rule in tool.get("rules", ()):
             rule["on_missing"] = "skip"  # Most of a stand-in's answers have no fields at all.
     everything = ["all", *(name for name, kind in policy.kinds.items() if kind.restricted)]
-    scopes = [limit for mirror in mirrors for limit in mirror.row_scope.values()]
+    scopes = [*mirror.row_scope.values() for mirror in mirrors]
     attributes = {name: NO_ATTRIBUTE for limit in scopes for name in translation.parameters(limit)}
     return written | {
         "roles": written.get("roles", {})

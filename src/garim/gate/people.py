@@ -1,16 +1,14 @@
 """Everyone who can log in: the policy's users, and those that an OIDC provider vouches for."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from garim.errors import AccessDenied
 from garim.policy.console import Oidc
 from garim.policy.model import Policy
 from garim.policy.rights import Identity, identify
 from garim.store.accounts import remembered_claims
-
-if TYPE_CHECKING:
-    from garim.gate.gate import Gate
+lazy from garim.gate.gate import Gate
 
 OUTSIDE = "sso:"
 """Starts the id of an outside login, so that no claim can name a policy user's vault."""

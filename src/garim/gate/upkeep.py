@@ -35,7 +35,7 @@ def purge(caller: Caller) -> dict[str, int]:
 
 def erase_value(caller: Caller, *values: str) -> int:
     """Remove each value, however it is spelled, from every user's vault."""
-    references = [each for value in values for each in references_of(caller.gate, value)]
+    references = [*references_of(caller.gate, value) for value in values]
     store = caller.gate.store
     store.audit.append(
         caller.event("vault", "changed", detail={"erase": "value"}, subjects=b"".join(references))

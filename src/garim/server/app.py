@@ -27,7 +27,7 @@ def create_app(gate: Gate) -> Starlette:
             yield
 
     return Starlette(
-        routes=[route for part in parts for route in part.routes],
+        routes=[*part.routes for part in parts],
         middleware=[Middleware(Measured, metrics), Middleware(Limits, gate)],
         lifespan=lifespan,
     )

@@ -100,7 +100,7 @@ def _next_tag(transaction: Transaction, after: bytes, start: bytes) -> bytes:
     return found[0][0] if found else b""
 
 
-_Lead = tuple[str, tuple[object, ...], int]
+type _Lead = tuple[str, tuple[object, ...], int]
 """SQL that gives candidates' numbers in index order, its parameters, and the row it starts at."""
 
 

@@ -4,8 +4,7 @@ Until a row is in it, a search looks through the row itself.
 """
 
 from collections.abc import Iterator
-from itertools import takewhile
-from typing import TYPE_CHECKING
+from itertools import batched, takewhile
 
 from sqlalchemy import BigInteger, Column, LargeBinary, Table
 
@@ -13,9 +12,7 @@ from garim.store.audit_rows import BULK_TAG, split_subjects
 from garim.store.audit_search import END, SUBJECTS_MARK, extent, subjects_indexed
 from garim.store.database import Database, Transaction
 from garim.store.schema import metadata
-
-if TYPE_CHECKING:
-    from garim.store.store import Store
+from garim.store.store import Store
 
 Table(
     "audit_subjects",
@@ -39,13 +36,12 @@ def catch_up(database: Database) -> bool:
             if len(entries) >= _BATCH:
                 break
     ordered = [*sorted(entries), (SUBJECTS_MARK, through)] if entries else []
-    for start in range(0, len(ordered), _PER_WRITE):
-        part = ordered[start : start + _PER_WRITE]
+    for part in batched(ordered, _PER_WRITE, strict=False):
         values = ", ".join(["(?, ?)"] * len(part))
         with database.write(durable=False) as transaction:
             transaction.run(
                 f"INSERT INTO audit_subjects VALUES {values} ON CONFLICT DO NOTHING",
-                [field for entry in part for field in entry],
+                [*entry for entry in part],
             )
     return bool(entries)
 

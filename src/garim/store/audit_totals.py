@@ -6,7 +6,6 @@ either end. They are worked out in the background or when first needed, off the 
 
 from collections import Counter
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import orjson
 from sqlalchemy import BigInteger, Column, Table, Text
@@ -14,9 +13,7 @@ from sqlalchemy import BigInteger, Column, Table, Text
 from garim.store.audit_search import END, Filter, bounds, extent, numbers, users
 from garim.store.database import Database, Transaction
 from garim.store.schema import metadata
-
-if TYPE_CHECKING:
-    from garim.store.store import Store
+from garim.store.store import Store
 
 Table(
     "audit_totals",
@@ -29,7 +26,7 @@ Table(
 
 STRIDE = 100
 _STRIDES_AT_ONCE = 200
-_Totals = Counter[str]
+type _Totals = Counter[str]
 """By path, action and kind, with a space between them."""
 
 

@@ -14,7 +14,7 @@ from garim.drill.sandbox import Sandbox
 from garim.drill.sandbox_policy import DICTIONARY, LOOK_UP, NOBODY, OPERATOR, models_of
 from garim.gate.tools.tool import text_block
 
-Moves = dict[str, Callable[[], object]]
+type Moves = dict[str, Callable[[], object]]
 
 
 def drill_breakage(box: Sandbox) -> None:

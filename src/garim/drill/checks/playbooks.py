@@ -55,7 +55,7 @@ def _run(box: Sandbox, check: Check, name: str, playbook: Playbook) -> None:
         box.entered(check, text, where)
         judge(box, check, box.columns, text, where)
     rules = [rule_for(box.policy.tools, s.tool) for s in playbook.steps if isinstance(s, ToolStep)]
-    kinds = {kind for rule in rules for kind in restorable(rule, owner)}
+    kinds = {*restorable(rule, owner) for rule in rules}
     calls = [each for each in arrived if not isinstance(each, ModelRequest)]
     judge(box, check, box.columns, "\n".join(opened(calls)), "a tool", kinds)
     for result in results:

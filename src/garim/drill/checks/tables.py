@@ -86,7 +86,7 @@ def judge(
     kinds: Collection[str] = (),
 ) -> None:
     """Search for the values of `columns` at a far end that has the right to `kinds`."""
-    values = {label: value for column in columns for label, value in column.values.items()}
+    values = {**column.values for column in columns}
     # By value, since the names in free text come round again in other columns.
     excused = {values[label]: why for column in columns for label, why in column.allowed.items()}
     allowed = {label: excused[value] for label, value in values.items() if value in excused}

@@ -43,10 +43,8 @@ def places(policy: Policy) -> Iterator[Place]:
         at = ("connections", name)
         yield Place({"connection": name}, at, name, tops[name])
         for each, template in connection.templates.items():
-            layer, key = (
-                Layer.of(f"template:{each}", template),
-                {"connection": name, "template": each},
-            )
+            layer = Layer.of(f"template:{each}", template)
+            key = {"connection": name, "template": each}
             yield Place(key, (*at, "templates", each), name, layer, (tops[name],), template.sql)
     for name, playbook in policy.playbooks.items():
         for index, step in enumerate(playbook.steps):
@@ -110,16 +108,10 @@ class Survey:
     @property
     def names(self) -> list[str]:
         """All that a rule could name."""
-        columns = [column for each in self.tables.values() for column, _ in each]
-        sources = (str(source) for column in columns for source in column.sources)
-        aliases = (column.name for column in columns if self.place.above)
-        return list(dict.fromkeys([*sources, *aliases]))
+        return list(dict.fromkeys([*map(str, self._sources), *self._aliases]))
 
     def unmatched(self, layer: Layer) -> list[Rule]:
-        columns = [column for each in self.tables.values() for column, _ in each]
-        sources = {source for column in columns for source in column.sources}
-        names = [column.name for column in columns if self.place.above]
-        return [] if self.problem else layer.unmatched(sources, names)
+        return [] if self.problem else layer.unmatched(set(self._sources), self._aliases)
 
     def table_for(self, rule: Rule | None, chosen: str | None) -> str | None:
         """Return the chosen table, unless `rule` touches only others."""
@@ -153,6 +145,16 @@ class Survey:
         # Under another layer a rule can only add masking.
         below = bool(self.place.above)
         return [h for h in hints if not below or (h.proposal.sure and h.proposal.mode != "pass")]
+
+    @property
+    def _sources(self) -> list[Source]:
+        return [*column.sources for each in self.tables.values() for column, _ in each]
+
+    @property
+    def _aliases(self) -> list[str]:
+        """A query's rules may also name its outputs."""
+        tables = self.tables.values() if self.place.above else ()
+        return [column.name for each in tables for column, _ in each]
 
     def _is_open(self, decision: Decision) -> bool:
         return decision.mode == "pass" if self.place.above else decision.rule is None

@@ -15,8 +15,8 @@ from garim.tokens.syntax import Mention, Token, TokenSyntax
 
 PAGE_TURNS = 60
 
-Lock = Literal["openable", "no_right", "unknown"]
-Part = str | tuple[str, Lock]
+type Lock = Literal["openable", "no_right", "unknown"]
+type Part = str | tuple[str, Lock]
 
 
 class Shown(NamedTuple):

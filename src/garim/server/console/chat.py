@@ -116,7 +116,7 @@ def _message(visit: Visit) -> tuple[str, list[Upload]]:
 
 
 def _chips(visit: Visit) -> Chip:
-    titles = {lock: escape(visit.t(f"chat.token_{lock}")) for lock in get_args(Lock)}
+    titles = {lock: escape(visit.t(f"chat.token_{lock}")) for lock in get_args(Lock.__value__)}
 
     def chip(token: str, lock: Lock) -> Markup:
         text, title = escape(token), titles[lock]

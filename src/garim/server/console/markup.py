@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from garim.gate.conversations.transcript import Lock, Shown
 from garim.tokens.syntax import TokenSyntax
 
-Chip = Callable[[str, Lock], Markup]
+type Chip = Callable[[str, Lock], Markup]
 
 # While Markdown is read, a token is in private characters, so that its brackets mean nothing.
 _OPEN, _CLOSE = "\ue000", "\ue001"

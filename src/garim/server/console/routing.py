@@ -20,8 +20,8 @@ from garim.gate.gate import Gate
 from garim.server.console.visit import Visit
 from garim.sources.providers import Providers
 
-Who = Literal["anyone", "user", "admin"]
-Handler = Callable[[Visit], Response] | Callable[[Visit], Awaitable[Response]]
+type Who = Literal["anyone", "user", "admin"]
+type Handler = Callable[[Visit], Response] | Callable[[Visit], Awaitable[Response]]
 
 HEADERS = {
     "Content-Security-Policy": (

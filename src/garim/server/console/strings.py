@@ -10,7 +10,7 @@ from typing import Literal
 
 from garim.paths import Label
 
-Language = Literal["ko", "en"]
+type Language = Literal["ko", "en"]
 
 
 @cache

@@ -13,11 +13,10 @@ from garim.errors import PolicyError
 from garim.gate.administration.layers import Place, Survey, lost_patterns, places
 from garim.gate.administration.preview import Sandbox
 from garim.gate.administration.rulebook import Change, version
-from garim.kinds import PERSONAL
 from garim.policy.parse import parse_rules
 from garim.policy.rules import Coarse, Mode, Rule, UnknownColumnAction, Use
 from garim.server.console.markup import marked
-from garim.server.console.rules.frame import address, render, saved
+from garim.server.console.rules.frame import address, kinds_offered, render, saved
 from garim.server.console.visit import Visit
 
 _KEYS = ("connection", "template", "playbook", "step")
@@ -91,7 +90,7 @@ def _page(
         fields=_FIELDS,
         choices={
             "mode": get_args(Mode),
-            "kind": [*(kind.name for kind in PERSONAL), *policy.patterns, "value"],
+            "kind": kinds_offered(policy),
             "allow": get_args(Use),
             "coarse": get_args(Coarse),
             "unknown": get_args(UnknownColumnAction),

@@ -8,6 +8,8 @@ from starlette.responses import Response
 from garim.errors import InputRefused, PolicyError
 from garim.gate.administration.layers import Place
 from garim.gate.administration.rulebook import Change, Outdated, Rulebook
+from garim.kinds import PERSONAL, VALUE
+from garim.policy.model import Policy
 from garim.server.console.visit import Visit
 
 
@@ -15,6 +17,11 @@ def address(place: Place, **more: object) -> str:
     """Return the address of a place's editor."""
     given = {name: value for name, value in more.items() if value is not None}
     return f"/rules/columns?{urlencode({**place.key, **given})}"
+
+
+def kinds_offered(policy: Policy) -> list[str]:
+    """Return the kinds that a form offers. The last is that of a value with no kind."""
+    return [*(kind.name for kind in PERSONAL), *policy.patterns, VALUE.name]
 
 
 def render(visit: Visit, template: str, status: int = 200, **context: object) -> Response:

@@ -52,7 +52,7 @@ def _page(
     visit: Visit, name: str, draft: dict[str, Any], status: int = 200, **outcome: object
 ) -> Response:
     policy = visit.gate.policy
-    rules = [rule for place in places(policy) for rule in place.layer.rules]
+    rules = [*place.layer.rules for place in places(policy)]
     return render(
         visit,
         "rules_patterns.html",

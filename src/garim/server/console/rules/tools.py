@@ -7,8 +7,7 @@ from starlette.responses import Response
 from garim.errors import InputRefused
 from garim.gate.administration.approving import connector_tools
 from garim.gate.administration.rulebook import Change, version
-from garim.kinds import PERSONAL
-from garim.server.console.rules.frame import render, saved
+from garim.server.console.rules.frame import kinds_offered, render, saved
 from garim.server.console.visit import Visit
 
 _SECTION = ("tools",)
@@ -21,7 +20,7 @@ def show(visit: Visit, status: int = 200, **outcome: object) -> Response:
         "rules_tools.html",
         status,
         groups=connector_tools(visit.caller),
-        kinds=[*(kind.name for kind in PERSONAL), *policy.patterns, "value"],
+        kinds=kinds_offered(policy),
         version=version(policy, _SECTION),
         **outcome,
     )
