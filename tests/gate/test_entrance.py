@@ -158,3 +158,18 @@ WORDS = ["010-2345-6789", "a@example.com", "[이름-1]", "[원문-1]", "이름-2
 def test_masking_then_releasing_gives_data_back_whole(gate, words):
     session, text = gate.session("sora"), " ".join(words)
     assert session.release(Entrance(session.caller, "file").texts([text])[0]) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("tel \x1b[31m010\x1b[0m-2345-6789 ok", "tel \x1b[31m[전화번호-1] ok"),
+        ("5% q=%EA%B9%80%ED%95%98%EB%8A%98 고객님 a@b.com", "5% q=[이름-1] 고객님 [이메일-1]"),
+        (r"\uae40\ud558\ub298 \uace0\uac1d\ub2d8", r"[이름-1] \uace0\uac1d\ub2d8"),
+    ],
+)
+def test_a_pasted_log_is_read_through_its_escapes_and_comes_back_as_written(session, text, masked):
+    assert session.mask(text).text == masked
+    assert session.release(masked) == text
+    memo = session.mask_table([{"memo": text}], [{"match": "memo", "mode": "regex"}])
+    assert memo.rows == [(masked,)]

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from garim.detect.lexicon import Lexicon
 from garim.detect.scanner import Ahead, Scanner, merged
 from garim.detect.span import Span
+from garim.formats.readable import as_logged
 from garim.gate.caller import Caller
 from garim.gate.passage import Passage, Tokens
 from garim.kinds import LITERAL
@@ -76,16 +77,14 @@ class Entrance(Passage):
         ahead: Ahead | None = None,
     ) -> Finds:
         """The first half of `edits`, which issues nothing."""
-        spans = self.finder(kinds, guess_names).scan_many(texts, ahead)
-        # A value that one place gives away by its context is hidden where it stands bare, too.
-        values = defaultdict(list, {k: list(v) for k, v in (also or {}).items() if k in kinds})
-        for index, found in spans.items():
-            for start, end, kind in found:
-                if kind not in _KNOWN_BY_SHAPE:
-                    values[kind].append(texts[index][start:end])
-        if values:
-            for index, again in Scanner((), detectors=[Lexicon(values)]).scan_many(texts).items():
-                spans[index] = merged([*spans.get(index, ()), *again])
+        logged = as_logged(texts)
+        read = (
+            [logged[i].text if i in logged else t for i, t in enumerate(texts)] if logged else texts
+        )
+        spans = self.finder(kinds, guess_names).scan_many(read, ahead)
+        _add_repeats(read, spans, {k: v for k, v in (also or {}).items() if k in kinds})
+        for index in logged.keys() & spans.keys():
+            spans[index] = [Span(*logged[index].as_written(s, e), k) for s, e, k in spans[index]]
         return self._finds(texts, spans)
 
     def replace(self, finds: Finds, tokens: Tokens | None = None) -> dict[int, list[Edit]]:
@@ -153,3 +152,17 @@ class Entrance(Passage):
             for mention in self.screens.syntax.find(text, start, end)
             if not self._keeps(mention)
         ]
+
+
+def _add_repeats(
+    texts: Sequence[str], spans: dict[int, list[Span]], also: Mapping[str, Iterable[str]]
+) -> None:
+    """A value that one place gives away by its context is hidden where it stands bare, too."""
+    values = defaultdict(list, {kind: list(listed) for kind, listed in also.items()})
+    for index, found in spans.items():
+        for start, end, kind in found:
+            if kind not in _KNOWN_BY_SHAPE:
+                values[kind].append(texts[index][start:end])
+    if values:
+        for index, again in Scanner((), detectors=[Lexicon(values)]).scan_many(texts).items():
+            spans[index] = merged([*spans.get(index, ()), *again])
