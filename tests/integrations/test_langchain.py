@@ -14,6 +14,7 @@ from langchain.agents.middleware import (
     TodoListMiddleware,
     dynamic_prompt,
 )
+from langchain.tools import ToolRuntime
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, HumanMessage
 from langchain_core.tools import tool
@@ -376,3 +377,33 @@ def test_an_agent_finds_a_row_by_token_and_the_column_rules_decide(agent, provid
     provider.say(calls=[("sql_db_query", {"query": sql})])
     run(agent(*sql_tools(session)), f"{PHONE} 누구?", way)
     assert provider.last.json["messages"][-1]["content"] == "[('[이름-1]', '박서준 과장')]"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"user": PHONE},
+        {"stop": [PHONE]},
+        {"prediction": {"type": "content", "content": f"연락처 {PHONE}"}},
+        {"extra_body": {"documents": [{"text": PHONE}], "logit_bias": {7: 1}}},
+        {"response_format": {"type": "json_schema", "json_schema": {"description": PHONE}}},
+    ],
+)
+def test_a_calls_options_are_masked(session, chat, provider, options):
+    provider.say("{}")
+    GarimMiddleware(session).guard(chat()).invoke("안녕", prompt_cache_key="desk-7", **options)
+    assert PHONE not in provider.everything
+    assert TOKEN in provider.everything
+    assert provider.last.json["prompt_cache_key"] == "desk-7"
+
+
+def test_a_tool_may_answer_with_a_command_that_holds_plain_dicts(agent, provider):
+    @tool
+    def look_up(runtime: ToolRuntime) -> Command:
+        """Look up."""
+        said = {"role": "tool", "content": PHONE, "tool_call_id": runtime.tool_call_id}
+        return Command(update={"messages": [said]})
+
+    provider.say(calls=[("look_up", {})])
+    assert run(agent(look_up), "찾아줘")["messages"][2].text == TOKEN
+    assert PHONE not in provider.everything

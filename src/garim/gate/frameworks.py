@@ -16,6 +16,7 @@ from garim.gate.models.request import PATH, RequestEntrance
 from garim.gate.models.steps import alone
 from garim.gate.models.texts import checked
 from garim.gate.names_log import note_typed
+from garim.gate.tools.screening.results import masked_listing
 from garim.policy.models import Model, Route, UnknownModel, route
 
 UNLISTED = Route("NAME", Model(), "")
@@ -67,6 +68,10 @@ class Transcript:
     def mask(self, places: Sequence[Place], **detail: object) -> None:
         """Mask every kind, whichever model is next: a later one may have no exemption."""
         self._mask(places, UNLISTED, detail)
+
+    def described(self, schemas: list[Any]) -> list[Any]:
+        """Return masked copies of tools' and replies' schemas, sparing their ordinary words."""
+        return masked_listing(self._caller, schemas)
 
     def typed(self, masked_text: str) -> None:
         note_typed(self._caller, masked_text)

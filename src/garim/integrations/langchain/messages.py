@@ -24,7 +24,7 @@ from garim.formats.providers.shapes import (
 from garim.gate.frameworks import Transcript
 from garim.policy.models import Route
 
-Body = dict[str, Any]
+type Body = dict[str, Any]
 
 _SEAL = "garim_seal"
 _SENT = ("content", "name", "additional_kwargs", "tool_calls", "invalid_tool_calls")

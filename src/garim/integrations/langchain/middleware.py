@@ -26,7 +26,7 @@ from garim.integrations.langchain.sessions import Sessions, session_of
 from garim.integrations.langchain.tools import Outcome, ToolCall
 from garim.prompt import TOKEN_INSTRUCTION
 
-Update = dict[str, Any] | None
+type Update = dict[str, Any] | None
 
 
 class GarimMiddleware(AgentMiddleware[Any, Any, Any]):

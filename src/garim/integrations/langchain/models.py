@@ -11,15 +11,12 @@ from langchain_core.outputs import ChatGeneration, LLMResult
 from langchain_core.runnables import RunnableBinding
 
 from garim.errors import InputRefused
-from garim.formats.providers import messages as anthropic
-from garim.formats.providers.shapes import Found
 from garim.gate.frameworks import UNLISTED, Target, Transcript
-from garim.gate.tools.screening.results import masked_listing
 from garim.integrations.langchain.messages import Editing, masked, sealed
+from garim.integrations.langchain.options import masked_options
 from garim.integrations.langchain.sessions import Sessions, session_of
 
 _SESSIONS = "_garim_sessions"
-_DECLARES_A_FUNCTION = frozenset({"function", "function_declarations", "toolSpec"})
 
 
 def guarded[Chat](model: Chat, sessions: Sessions) -> Chat:
@@ -45,14 +42,15 @@ class _Call:
     def __init__(
         self, model: Any, batch: Sequence[Sequence[BaseMessage]], options: dict[str, Any]
     ) -> None:
-        caller = session_of(model.__pydantic_private__[_SESSIONS]).caller
+        if (sessions := (model.__pydantic_private__ or {}).get(_SESSIONS)) is None:
+            raise InputRefused(
+                "a guarded model was made anew, as configurable_fields does, and lost its "
+                "session; guard each model that you configure, or use bind"
+            )
+        caller = session_of(sessions).caller
         self._transcript = transcript = Transcript(caller)
         self._route = transcript.route(_target(model, options))
-        self.options = dict(options)
-        tools = options.get("tools") or []
-        used = transcript.places(lambda found: _refuse_hosted(tools, found), self._route).used
-        if tools and all(isinstance(tool, dict) for tool in tools):
-            self.options["tools"] = masked_listing(caller, list(tools))
+        self.options, used = masked_options(transcript, options, self._route)
         editings = [Editing(transcript, masked(transcript, each), self._route) for each in batch]
         used = used.union(*(editing.places.used for editing in editings))
         detail: dict[str, object] = {"unchecked": sorted(used)} if used else {}
@@ -131,13 +129,3 @@ def _target(model: Any, options: dict[str, Any]) -> Target:
     address = getattr(client, "base_url", None) or getattr(model, "anthropic_api_url", None)
     name = options.get("model") or getattr(model, "model_name", None) or getattr(model, "model", "")
     return Target(str(address) if address else None, str(name))
-
-
-def _refuse_hosted(tools: Sequence[Any], found: Found) -> None:
-    for tool in tools:
-        if not isinstance(tool, dict) or tool.keys() & _DECLARES_A_FUNCTION:
-            continue
-        if "name" not in tool:
-            found.require("hosted_tools")
-        elif tool.get("type") != "function":
-            anthropic.REQUEST.field("tools")([tool], 0, found)

@@ -8,7 +8,7 @@ from langgraph.runtime import get_runtime
 from garim.errors import InputRefused
 from garim.gate.session import Session
 
-Sessions = Session | Callable[[Any], Session]
+type Sessions = Session | Callable[[Any], Session]
 """One session, or a function from a run's `context` to its session."""
 
 

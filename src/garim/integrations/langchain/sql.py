@@ -8,7 +8,7 @@ from langchain_core.tools import BaseTool, StructuredTool
 from garim.errors import ApprovalRequired, GarimError, PolicyError, StoreError
 from garim.integrations.langchain.sessions import Sessions, session_of
 
-Ask = Callable[..., Any]
+type Ask = Callable[..., Any]
 
 _LONGEST_SAMPLE = 100
 

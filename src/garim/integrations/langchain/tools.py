@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 from langchain.agents.middleware import ToolCallRequest
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage, convert_to_messages
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command, interrupt
 
@@ -16,7 +16,7 @@ from garim.gate.tools import Outside
 from garim.integrations.langchain.messages import masked, sealed
 from garim.integrations.langchain.sql import SqlTool
 
-Outcome = ToolMessage | Command[Any]
+type Outcome = ToolMessage | Command[Any]
 
 
 class ToolCall:
@@ -73,7 +73,7 @@ class ToolCall:
             artifact=own.artifact if own else None,
         )
         message = sealed(self._transcript, message)
-        return self._with(self._outcome, own, message) if self._outcome else message
+        return self._with(self._outcome, message) if self._outcome else message
 
     def _run(self, arguments: dict[str, Any]) -> object:
         try:
@@ -100,24 +100,26 @@ class ToolCall:
     def _own_message(self) -> ToolMessage | None:
         parts = self._outcome if isinstance(self._outcome, list) else [self._outcome]
         messages = (m for part in parts for m in _messages_in(part) or [part])
-        own = (m for m in messages if isinstance(m, ToolMessage))
-        return next((m for m in own if m.tool_call_id == self._call["id"]), None)
+        return next(filter(self._is_own, messages), None)
 
-    def _with(self, outcome: Any, own: ToolMessage | None, message: ToolMessage) -> Any:
+    def _is_own(self, message: object) -> TypeGuard[ToolMessage]:
+        return isinstance(message, ToolMessage) and message.tool_call_id == self._call["id"]
+
+    def _with(self, outcome: Any, message: ToolMessage) -> Any:
         """Return what the tool gave, with `message` for its own and any other message masked."""
         if isinstance(outcome, list):
-            return [self._with(part, own, message) for part in outcome]
+            return [self._with(part, message) for part in outcome]
         if not isinstance(outcome, Command):
             return message
         if not (added := _messages_in(outcome)):
             return outcome
-        checked = masked(self._transcript, (message if each is own else each for each in added))
+        checked = masked(self._transcript, (message if self._is_own(m) else m for m in added))
         return replace(outcome, update={**(outcome.update or {}), "messages": checked})
 
 
-def _messages_in(outcome: object) -> list[Any]:
+def _messages_in(outcome: object) -> list[BaseMessage]:
     update = outcome.update if isinstance(outcome, Command) else None
-    return list(update.get("messages", ())) if isinstance(update, dict) else []
+    return convert_to_messages(update.get("messages", ())) if isinstance(update, dict) else []
 
 
 def _text_of(message: ToolMessage) -> str:
