@@ -109,3 +109,8 @@ def test_a_stored_cell_keeps_its_type():
     row = (Decimal("1.10"), date(2027, 1, 2), datetime(2027, 1, 2, 3), 2**70, 0.5, True, None, "x")
     [kept] = Result.of(Result("s", "query", columns="abcdefgh", rows=[row]).to_bytes()).rows
     assert list(map(repr, kept)) == list(map(repr, row))
+
+
+@pytest.mark.parametrize("wanted", [4.1, {"min": 4.1, "max": 4.1}])
+def test_where_finds_a_fraction_in_a_column_that_begins_with_a_whole_number(wanted):
+    assert reshaped(Table(["rate"], [(5,), (4.1,)]), where={"rate": wanted}) == [["rate"], [4.1]]

@@ -17,7 +17,7 @@ from garim.policy.fields import did_you_mean
 from garim.policy.playbooks.steps import ReshapeStep
 
 MAX_CELLS = 10_000_000
-Masking = Callable[[str], Literal["token", "opaque"] | None]
+type Masking = Callable[[str], Literal["token", "opaque"] | None]
 """Says whether a cell is masked: a `token` is equal where the values are, `opaque` is not."""
 
 
@@ -103,7 +103,9 @@ class Reshaping:
         choices = [choice for each in _listed(wanted) for choice in _listed(each)]
         by_token = all(c is None or (isinstance(c, str) and self._masking(c)) for c in choices)
         cells = self._cells(table, column, "where", tokens=by_token)
-        sample = next((cell for cell in cells if cell is not None), None)
+        # SQLite keeps 5.0 as 5 beside 4.1, which equals only another float.
+        filled = (cell for cell in cells if cell is not None)
+        sample = max(filled, key=lambda cell: isinstance(cell, float), default=None)
         cells = [cell.date() if isinstance(cell, datetime) else cell for cell in cells]
         if isinstance(wanted, dict):
             low, high = (_like(sample, wanted[end], column) for end in ("min", "max"))
