@@ -284,3 +284,12 @@ def test_the_terminal_lists_shows_and_decides(desk):
     assert garim_approvals("list", "--json").stdout.strip() == "[]"
     desk.tools.call("mail", MAIL)
     assert desk.sent == [SENT]
+
+
+def test_viewing_a_held_call_that_sends_nothing_out_is_audited(gate, session):
+    gate.tool(lambda: None, name="close_account", outbound=False, approval="required")
+    with pytest.raises(garim.ApprovalRequired) as held:
+        session.tools.call("close_account")
+    session.tools.approvals.show(held.value.id)
+    stages = [row.event.detail.get("stage") for row in rows(gate.store.database, Filter())]
+    assert stages.count("shown") == 1

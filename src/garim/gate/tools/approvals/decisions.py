@@ -98,11 +98,11 @@ class Approvals:
             raise AccessDenied(_lacks(lacking))
         frozen = frozen_call(caller, held)
         layout = Layout(frozen, caller.gate.screens.syntax)
-        for event in frozen.events(self._owner(held), approval=id, stage="shown")[:1]:
-            seen = self._event(held, "shown")
-            self._store.audit.append(
-                replace(seen, action=event.action, counts=event.counts, subjects=event.subjects)
-            )
+        seen = self._event(held, "shown")
+        if frozen.rows:  # A call that sends nothing out has passed no exit.
+            last = frozen.rows[-1]
+            seen = replace(seen, action=last["action"], counts=last["counts"])
+        self._store.audit.append(replace(seen, subjects=frozen.subjects))
         earlier = (
             other.id
             for other in stored.of_call(self._store, held.fingerprint)
