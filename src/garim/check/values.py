@@ -77,8 +77,8 @@ class Class:
     """The methods not yet read that set each attribute."""
 
 
-Atom = Ref | Constant | Gated | Box | Function | Class
-Value = frozenset[Atom]
+type Atom = Ref | Constant | Gated | Box | Function | Class
+type Value = frozenset[Atom]
 
 GATED = Gated()
 CONSTANT = Constant()

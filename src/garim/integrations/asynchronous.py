@@ -11,6 +11,8 @@ from garim.gate.exit import Exit
 from garim.gate.session import Session, Viewer
 from garim.gate.stream import ReleaseStream
 
+_END = sentinel("_END")
+
 
 def _threaded[**P, R](
     method: Callable[Concatenate[Session, P], R],
@@ -80,6 +82,5 @@ class _Part:
 
 
 async def _each(items: Iterator[Any]) -> AsyncIterator[Any]:
-    end = object()
-    while (item := await to_thread.run_sync(next, items, end)) is not end:
+    while (item := await to_thread.run_sync(next, items, _END)) is not _END:
         yield item

@@ -11,7 +11,7 @@ from garim.errors import InputRefused
 from garim.formats.json_values import Json
 from garim.formats.links import extension_of
 
-Use = Literal["text", "data", "arguments", "signed", "file"]
+type Use = Literal["text", "data", "arguments", "signed", "file"]
 """`data` is JSON that the API leaves open. `signed` text must come back exactly as it was."""
 
 _DATA_URL = re.compile(r"data:([^,;]*)[^,]*;base64,")

@@ -38,7 +38,7 @@ class Found(list[Place]):
         self.used.add(word)
 
 
-Shape = Callable[[Any, Any, Found], None]
+type Shape = Callable[[Any, Any, Found], None]
 """Adds the places in `holder[key]`. Given a list, a shape applies to each of its items."""
 
 UNCHECKED = {

@@ -11,10 +11,10 @@ from garim.formats.providers.events import DONE, MISSHAPEN, ProviderError, writt
 from garim.formats.providers.places import Piece, Use
 from garim.formats.providers.shapes import Found, Shape, anything
 
-Channel = tuple[Any, ...]
+type Channel = tuple[Any, ...]
 """Says which of a reply's texts a piece belongs to."""
 
-Carrier = Callable[[str], tuple[Json, Json, str]]
+type Carrier = Callable[[str], tuple[Json, Json, str]]
 """Makes an event that carries the given text, and says where in it the text is."""
 
 

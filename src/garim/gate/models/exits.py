@@ -12,7 +12,7 @@ from garim.gate.models.texts import checked
 from garim.policy.tools import rule_for
 from garim.tokens.syntax import Token
 
-Restores = Literal["values", "json", "literals", "nothing"]
+type Restores = Literal["values", "json", "literals", "nothing"]
 
 
 class ReplyExit(Exit):

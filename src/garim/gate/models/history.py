@@ -8,7 +8,7 @@ from garim.gate.known import KnownValues
 from garim.gate.models.memory import Memory, runs_of
 from garim.store.vault import today
 
-Changes = Sequence[tuple[int, str]]
+type Changes = Sequence[tuple[int, str]]
 """The masked text of each of a turn's places that had any, by the place's index."""
 
 

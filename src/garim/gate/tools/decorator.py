@@ -20,7 +20,7 @@ from garim.policy.tools import ToolRule
 if TYPE_CHECKING:
     from garim.gate.gate import Gate
 
-Code = Callable[..., Any]
+type Code = Callable[..., Any]
 
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 

@@ -10,7 +10,7 @@ from garim.gate.caller import Caller
 from garim.masked import Masked
 from garim.policy.tools import UNLISTED, ToolRule
 
-Origin = Literal["builtin", "python", "connector"]
+type Origin = Literal["builtin", "python", "connector"]
 
 
 class ConnectorDown(ToolError):

@@ -20,7 +20,7 @@ from garim.gate.tools.tool import text_block
 from garim.prompt import NAMING_INSTRUCTION, TOKEN_INSTRUCTION
 from garim.server.mcp import held
 
-Context = ServerRequestContext[Any, Any]
+type Context = ServerRequestContext[Any, Any]
 
 log = logging.getLogger("garim")
 

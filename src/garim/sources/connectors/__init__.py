@@ -16,7 +16,7 @@ from garim.formats.json_values import Json
 from garim.policy.tools import Connector
 lazy from garim.sources.connectors.channel import Channel
 
-Listing = Literal["tools", "prompts", "resources", "resourceTemplates"]
+type Listing = Literal["tools", "prompts", "resources", "resourceTemplates"]
 
 LISTING_SECONDS = 10
 """How long one slow connector may hold up a listing of all. It goes on starting meanwhile."""
@@ -34,7 +34,6 @@ class Link:
     """One connector. It starts when first needed, and again after it has died."""
 
     def __init__(self, name: str, entry: Connector, connectors: Connectors) -> None:
-        # The SDK is loaded only once a connector is needed.
         self.name = name
         self.entry = entry
         self.address = entry.url or entry.command

@@ -17,7 +17,7 @@ from garim.store import approvals as stored
 from garim.store.approvals import Held, State
 from garim.store.audit_rows import Event
 
-Send = Callable[[Json], tuple[State, ToolResult]]
+type Send = Callable[[Json], tuple[State, ToolResult]]
 
 
 def hold(

@@ -6,7 +6,7 @@ from typing import Any
 
 from garim.formats.json_values import Json
 
-Trail = tuple[str | int, ...]
+type Trail = tuple[str | int, ...]
 """The keys and indexes that lead to a value."""
 
 _DESTINATION_KEYS = frozenset(
