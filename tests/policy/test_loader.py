@@ -5,9 +5,9 @@ from garim.policy.loader import Loader, RepeatedKey
 
 
 def test_only_plain_numbers_and_true_and_false_are_not_text():
-    text = "[no, on, 010, 9:30, 0x1F, =, 0, -3, 1_000, .5, 1e3, true, ~]"
-    words = ["no", "on", "010", "9:30", "0x1F", "="]
-    assert load(text, Loader) == [*words, 0, -3, 1000, 0.5, 1000.0, True, None]
+    text = "[no, on, 010, 9:30, 0x1F, =, 11_12, 0, -3, .5, 1e3, true, ~]"
+    words = ["no", "on", "010", "9:30", "0x1F", "=", "11_12"]
+    assert load(text, Loader) == [*words, 0, -3, 0.5, 1000.0, True, None]
 
 
 def test_a_key_may_be_repeated_only_over_a_merge():

@@ -48,6 +48,10 @@ def rule(text):
             2,
             "not among the templates of crm; did you mean card?",
         ),
+        ("language:\u00a0ko  # a\n\n\nroles: {}", 4, "line 1 has a no-break"),
+        ("users:\n  a: {attributes: {branch: [1.10]}}", 2, "put it in quotes"),
+        ("key_file: ~no-such-user/key", 1, "home folder"),
+        ("language: !!bool x", 1, "a date or a tag"),
         ("- a", 1, "expected keys"),
     ],
 )
@@ -76,14 +80,22 @@ def test_paths_start_at_the_file_and_variables_are_expanded():
     policy = parsed("connections: {crm: {url: 'sqlite:///${NAME}.db'}}\nroles:", NAME="crm")
     assert policy.connections["crm"].url == "sqlite:////etc/garim/crm.db"
     assert policy.store == "sqlite:////etc/garim/.garim/store.db"
+    uri = parsed("connections: {crm: {url: 'sqlite:///file:a.db?uri=true'}}").connections["crm"]
+    assert uri.url == "sqlite:///file:/etc/garim/a.db?uri=true"
 
 
 def test_an_unquoted_null_is_the_null_mode():
     assert parsed(rule("{match: a, mode: null}")).connections["crm"].rules[0].mode == "null"
 
 
-def test_an_id_keeps_its_leading_zero():
-    assert list(parsed("users: {00123: {}, 456: {}}").users) == ["00123", "456"]
+def test_an_id_stays_as_it_is_written():
+    users = parsed("users: {00123: {}, 456: {}, 12e3: {}, 1_2: {attributes: {b: 11_12}}}").users
+    assert list(users) == ["00123", "456", "12e3", "1_2"]
+    assert users["1_2"].attributes == {"b": "11_12"}
+
+
+def test_a_setting_may_group_its_digits():
+    assert parsed("files: {max_members: 10_000}").files.max_members == 10_000
 
 
 def test_reveal_all_leaves_out_the_restricted_kinds():

@@ -12,6 +12,7 @@ import typer
 from garim.errors import GarimError, PolicyError
 lazy from garim.gate.queries.starter import Starter, starter_policy
 lazy from garim.gate.queries.survey import survey
+lazy from garim.policy.fields import with_variables
 lazy from garim.sources.databases.pools import without_password
 lazy from garim.store.keys import make_private_folder
 
@@ -82,9 +83,10 @@ def _databases(options: list[str]) -> dict[str, str]:
 
 def _location(given: str, folder: Path) -> tuple[str, str, str | None]:
     """The URL to connect to, the URL to write in a policy in `folder`, and a password taken out."""
-    url = os.path.expandvars(given) if "${" in given else given
-    if unset := re.search(r"\$\{(\w+)\}", url):
-        raise PolicyError(f"the environment variable {unset[1]} is not set; set it first")
+    try:
+        url = with_variables(given, os.environ)
+    except ValueError as unset:
+        raise PolicyError(str(unset)) from None
     if file := re.fullmatch(r"sqlite[\w+]*:///(.+)|((?!.*://).+)", url):
         path = Path(file[1] or file[2]).expanduser()
         if url == given or file[2]:

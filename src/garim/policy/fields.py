@@ -74,8 +74,8 @@ def compile_regex(regex: str, *, ignore_case: bool = False) -> re2._Regexp:
         ) from None
 
 
-def _expanded(text: str, info: ValidationInfo) -> str:
-    environment = (info.context or Surroundings()).environment
+def with_variables(text: str, environment: Mapping[str, str]) -> str:
+    """Fill in each `${NAME}`. Raises `ValueError` for one that is not set."""
 
     def value(match: re.Match[str]) -> str:
         if match[1] not in environment:
@@ -85,15 +85,22 @@ def _expanded(text: str, info: ValidationInfo) -> str:
     return re.sub(r"\$\{(\w+)\}", value, text)
 
 
+def _expanded(text: str, info: ValidationInfo) -> str:
+    return with_variables(text, (info.context or Surroundings()).environment)
+
+
 def _anchored(path: Path, info: ValidationInfo) -> Path:
     folder = (info.context or Surroundings()).folder
-    return folder / Path(_expanded(str(path), info)).expanduser()
+    try:
+        return folder / Path(_expanded(str(path), info)).expanduser()
+    except RuntimeError:
+        raise ValueError("the home folder that ~ names is not known; write it out") from None
 
 
 def _database_url(url: str, info: ValidationInfo) -> str:
     if not re.match(r"[\w+]+://", url):
         raise ValueError("this is not a database URL; write one such as sqlite:///crm.db")
-    file = re.fullmatch(r"(sqlite[\w+]*:///)(?!:memory:|file:)(.+)", url)
+    file = re.fullmatch(r"(sqlite[\w+]*:///(?:file:)?+)(?!:memory:)(.+)", url)
     return f"{file[1]}{_anchored(Path(file[2]), info)}" if file else url
 
 

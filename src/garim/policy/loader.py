@@ -5,12 +5,13 @@ import re
 from yaml import CSafeLoader, MappingNode, MarkedYAMLError
 
 _TAG = "tag:yaml.org,2002:"
+_AS_IN_PYYAML = ("null", "merge", "timestamp")
 _PLAIN_VALUES = {
-    # `no` and `9:30` are text, and so is a number with a leading zero, such as a branch's id.
+    # `no` and `9:30` are text, and so are `011` and `11_12`, such as a branch's id.
     "bool": ("true|True|TRUE|false|False|FALSE", "tTfF"),
-    "int": ("[-+]?(?:0|[1-9][0-9_]*)", "-+0123456789"),
+    "int": ("[-+]?(?:0|[1-9][0-9]*)", "-+0123456789"),
     "float": (
-        r"[-+]?(?:(?:[0-9][0-9_]*\.[0-9_]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)",
+        r"[-+]?(?:(?:[0-9]+\.[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)",
         "-+.0123456789",
     ),
 }
@@ -28,9 +29,7 @@ class Loader(CSafeLoader):
     """Refuses what YAML would take otherwise than it is meant."""
 
     yaml_implicit_resolvers = {  # noqa: RUF012
-        first: [
-            each for each in found if each[0].removeprefix(_TAG) not in (*_PLAIN_VALUES, "value")
-        ]
+        first: [each for each in found if each[0].removeprefix(_TAG) in _AS_IN_PYYAML]
         for first, found in CSafeLoader.yaml_implicit_resolvers.items()
     }
 
@@ -44,6 +43,9 @@ class Loader(CSafeLoader):
             self._checked.add(node)
             _check_keys(node)
         super().flatten_mapping(node)
+        for key, _ in node.value:
+            if key.tag == f"{_TAG}float":  # A user `12e3` is not the user `12000.0`.
+                key.tag = f"{_TAG}str"
 
 
 def _check_keys(node: MappingNode) -> None:

@@ -1,5 +1,6 @@
 """The whole policy."""
 
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -44,6 +45,16 @@ class User(Section):
     roles: tuple[RoleName, ...] = ()
     name: str | None = None
     attributes: dict[str, str | int | tuple[str | int, ...]] = Field(default_factory=dict)
+
+    @field_validator("attributes", mode="before")
+    @classmethod
+    def _as_written(cls, attributes: object) -> object:
+        """`1.10` would become `1.1`, and so give the rows of another branch."""
+        for name, value in attributes.items() if isinstance(attributes, dict) else ():
+            values = value if isinstance(value, list) else [value]
+            if any(isinstance(each, float | date) for each in values):
+                raise ValueError(f"{name} is neither text nor a whole number; put it in quotes")
+        return attributes
 
 
 class Pattern(Section):

@@ -1,6 +1,6 @@
 """From the text of `garim.yaml` to a `Policy`, or to an error with file, line, cause and mend."""
 
-import types
+import re
 import typing
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
-from yaml import MappingNode, MarkedYAMLError, Node, SequenceNode, YAMLError, compose, load
+from yaml import MappingNode, MarkedYAMLError, Node, SequenceNode, compose, load
 
 from garim.errors import PolicyError
 from garim.kinds import PERSONAL, VALUE
@@ -18,11 +18,13 @@ from garim.policy.loader import Loader, NoRoleListed, RepeatedKey
 from garim.policy.model import CallRules, Policy
 from garim.policy.rules import Rule
 
-Location = Sequence[str | int]
-Rules = Iterable[Rule | Mapping[str, object]] | None
+type Location = Sequence[str | int]
+type Rules = Iterable[Rule | Mapping[str, object]] | None
 MAX_CHARACTERS = 8_000_000
 
 _NAMEABLE_KINDS = [kind.name for kind in (*PERSONAL, VALUE)]
+_ODD_SPACE = re.compile(r"(?:[ -]*|[^#]*[:,])[\u00a0\u3000]")
+"""Where YAML needs a plain one. The parser may stumble only many lines later."""
 _EXPECTED = {
     "tuple_type": "expected a list, such as [a, b]",
     "dict_type": "expected keys with values, such as {name: ...}",
@@ -106,8 +108,8 @@ def _document(text: str, name: str) -> dict[str, Any]:
         # The parser's own message quotes the line, which may hold a password.
         line = error.problem_mark.line if error.problem_mark else 0
         problem = f"{name}:{line + 1}: {_syntax_problem(error, text, line)}"
-    except YAMLError, ValueError, RecursionError:
-        problem = f"{name}:1: this is not a YAML text file; save it as plain text"
+    except Exception:  # A date or a `!!tag` raises whatever its value happens to cause.
+        problem = f"{name}:1: this is not plain YAML text, or a date or a tag in it is not valid"
     else:
         if isinstance(document, dict):
             return {
@@ -129,11 +131,12 @@ def _syntax_problem(error: MarkedYAMLError, text: str, line: int) -> str:
         return 'a value that starts with * needs quotes, as in "*_phone"'
     if "escape" in problem:
         return "a backslash in double quotes is an escape; use single quotes"
-    near = "".join(text.splitlines()[max(line - 1, 0) : line + 1])
-    if "\t" in near:
+    lines = text.splitlines()[: line + 1]
+    if "\t" in "".join(lines[-2:]):
         return "a tab is not allowed here; indent with spaces"
-    if "\u00a0" in near or "\u3000" in near:
-        return "this line or the one above has a no-break or full-width space; type a plain one"
+    for number, each in enumerate(lines, 1):
+        if _ODD_SPACE.match(each):
+            return f"line {number} has a no-break or full-width space; type a plain one"
     return f"not valid YAML ({problem}); check the indentation, brackets and quotes"
 
 
@@ -164,7 +167,7 @@ def _explained(root: type[BaseModel], problem: ErrorDetails) -> str:
 def _keys(annotation: Any, location: Location) -> list[str]:
     """Return the keys that the section at `location` takes."""
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
-    if origin in (types.UnionType, typing.Union, typing.Annotated):
+    if origin in (typing.Union, typing.Annotated):
         return [key for argument in arguments for key in _keys(argument, location)]
     if origin is not None:
         return _keys(arguments[1 if origin is dict else 0], location[1:])
