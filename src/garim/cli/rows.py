@@ -16,7 +16,7 @@ from garim.columns.cells import cell_text
 from garim.masked import MaskedTable
 lazy from garim.formats.delimited import as_text
 
-Rows = Sequence[Sequence[Any]]
+type Rows = Sequence[Sequence[Any]]
 
 _SIGNED_NUMBER = re.compile(r"[-+]\d+(?:\.\d+)?")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")

@@ -6,7 +6,7 @@ from typing import Any
 
 from garim.errors import InputRefused
 
-Cells = Sequence[Any]
+type Cells = Sequence[Any]
 
 
 def by_column(data: Any, columns: Sequence[str] | None = None) -> tuple[list[str], list[Cells]]:

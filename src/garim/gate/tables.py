@@ -20,7 +20,7 @@ from garim.tokens.edits import Edit, applied, edited
 log = logging.getLogger("garim")
 
 _NO_TEXT = {type(None), bool, int, float, Decimal, date, datetime, time}
-_Editor = Callable[[Sequence[str]], Mapping[int, list[Edit]]]
+type _Editor = Callable[[Sequence[str]], Mapping[int, list[Edit]]]
 
 
 class TableEntrance:
@@ -57,7 +57,7 @@ class TableEntrance:
             entrance.finder(entrance.kinds.intersection(rule.patterns or entrance.kinds))
 
     def rows(self, rows: Sequence[Sequence[Any]]) -> list[tuple[Any, ...]]:
-        """Mask a batch of rows. It may not move before `commit`."""
+        """Mask a batch of rows. It may not move before `admit`."""
         return self.columns(transposed(rows, len(self._decisions)))
 
     def columns(self, columns: Sequence[Cells]) -> list[tuple[Any, ...]]:
@@ -78,14 +78,11 @@ class TableEntrance:
         self._entrance.detail["rows"] += count
         return list(zip(*masked, strict=True)) if masked else [()] * count
 
-    def commit(self, **detail: object) -> None:
-        self._entrance.commit(**detail)
-
     def admit(
         self, rows: Sequence[tuple[Any, ...]], truncated: bool = False, **detail: object
     ) -> MaskedTable:
         """Commit, and vouch for rows that this entrance returned."""
-        self.commit(**detail, **({"truncated": True} if truncated else {}))
+        self._entrance.commit(**detail, **({"truncated": True} if truncated else {}))
         return self.committed(rows, truncated)
 
     def committed(self, rows: Sequence[tuple[Any, ...]], truncated: bool = False) -> MaskedTable:

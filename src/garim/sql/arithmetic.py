@@ -102,9 +102,9 @@ def _joins_text(*operands: Value) -> bool:
     )
 
 
-def negation(node: exp.Expr, scope: Scope) -> Value:
-    value = scope.value(node.this)
+def signed(node: exp.Expr, scope: Scope) -> Value:
+    value, sign = scope.value(node.this), "-" if isinstance(node, exp.Neg) else "+"
+    sql = f"{sign} {value.sql}"
     if value.literal and value.sql[0].isdigit():
-        return value.spelled(f"- {value.sql}")
-    sql = f"(- {value.sql})" if value.guards else f"- {value.sql}"
-    return applied(scope.walk, "-", Effect.TOTAL, sql, [value])
+        return value.spelled(sql)
+    return applied(scope.walk, sign, Effect.TOTAL, f"({sql})" if value.guards else sql, [value])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Engine = Literal["sqlite", "postgres", "mysql", "tsql", "oracle"]
+type Engine = Literal["sqlite", "postgres", "mysql", "tsql", "oracle"]
 
 
 @dataclass(frozen=True, slots=True)

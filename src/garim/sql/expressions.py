@@ -165,7 +165,7 @@ _HANDLERS: dict[type[exp.Expr], Callable[[exp.Expr, Scope], Value]] = {
     exp.Filter: sorting.filtered,
     exp.WithinGroup: sorting.within_group,
     **dict.fromkeys(arithmetic.SYMBOLS, arithmetic.binary),
-    exp.Neg: arithmetic.negation,
+    **dict.fromkeys((exp.Neg, exp.Pos), arithmetic.signed),
     **dict.fromkeys((exp.DPipe, exp.Concat), operators.concatenation),
     exp.Operator: operators.json_step,
     exp.Bracket: operators.subscript,

@@ -47,7 +47,7 @@ def test_no_case_leaks_and_none_is_refused_for_lack_of_understanding(engine, ope
         "select * from customer c right join contract k using (id) order by k.id",
         "select grade g, count(*) n from customer group by g having count(*) > 1 order by n desc, 1",
         "select k.id, c.id from customer c join v using (id), contract k group by k.id, c.id order by 1, 2",
-        "select -premium % 7, premium / 3, - -premium, 1 - (2 - premium) from contract order by id",
+        "select -premium % 7, premium / 3, - -premium, +3, 1 - (2 - premium) from contract order by id",
         "select cast(premium as decimal(8, 2)) / 3, '100%', 'it''s', 'a\\\\b' from contract order by id",
         "select id from customer where grade not in ('B') and not id between 2 and 3 order by 1",
         "select id from customer where grade like 'A%' and grade not like '!%' escape '!' order by 1",

@@ -125,6 +125,11 @@ def test_a_query_as_people_paste_it_reads_the_same(sqlite, open_gate):
         session.query("crm", "select id from customer where grade = ‘A’")
 
 
+def test_a_spatial_index_keeps_no_readable_copy_of_a_column(sqlite, open_gate):
+    url = sqlite.create("create virtual table home using rtree(id, x0, x1, +name);")
+    assert [row[0] for row in open_gate(url).session("boss").sql.tables("crm").rows] == ["home"]
+
+
 def test_a_search_index_does_not_lead_round_its_table_s_rules(sqlite, open_gate):
     url = sqlite.create()
     sqlite.run(

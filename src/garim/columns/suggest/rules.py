@@ -14,7 +14,7 @@ from garim.columns.suggest.evidence import DATE, LABEL, LONG_NUMBER, NUMBER, SHO
 from garim.columns.suggest.words import AMOUNTS, CODES, KEYS, NUMBERS, TIMES, kind_named, words_of
 from garim.policy.rules import Mode
 
-Subject = Literal["people", "things"] | None
+type Subject = Literal["people", "things"] | None
 
 _NUMERIC = re.compile(
     r"\b(?:tiny|small|medium|big|binary_)?"

@@ -22,7 +22,7 @@ from garim.sql.mentions import parameters_of
 from garim.sql.schema import Relation, Schema
 from garim.store.shown import shown_names
 
-Arguments = Mapping[str, object] | None
+type Arguments = Mapping[str, object] | None
 
 BATCH_ROWS = 10_000
 SAMPLE_ROWS = 3

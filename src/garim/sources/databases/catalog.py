@@ -6,10 +6,11 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from garim.errors import QueryFailed
 from garim.sql.dialects import Dialect, Engine
 from garim.sql.schema import Field, Relation
 
-Fetch = Callable[[str], Sequence[Sequence[Any]]]
+type Fetch = Callable[[str], Sequence[Sequence[Any]]]
 
 
 class _Catalog(NamedTuple):
@@ -98,7 +99,11 @@ _CATALOGS: dict[Engine, _Catalog] = {
 _SQLITE_NAMES = "SELECT name FROM sqlite_master WHERE {}"
 _SQLITE_VIRTUAL = "sql LIKE 'CREATE VIRTUAL%'"
 _SQLITE_ORDINARY = f"m.type = 'table' AND m.name NOT GLOB 'sqlite_*' AND NOT m.{_SQLITE_VIRTUAL}"
-_SQLITE_SHADOWS = ("content", "data", "idx", "docsize", "config", "segments", "segdir", "stat")
+# Where a full-text or a spatial index keeps copies of its cells, under names that no rule knows.
+_SQLITE_SHADOWS = (
+    "content", "data", "idx", "docsize", "config", "segments", "segdir", "stat",
+    "node", "parent", "rowid",
+)  # fmt: skip
 # A catalogue row that is changed gets a new transaction id.
 _POSTGRES_STAMP = """SELECT concat(c.oid, c.oid::regclass, c.xmin,
         ARRAY(SELECT xmin FROM pg_attribute WHERE attrelid = c.oid ORDER BY attnum),
@@ -112,8 +117,8 @@ def search_path(fetch: Fetch, dialect: Dialect) -> list[str]:
     return [row[0] for row in fetch(_CATALOGS[dialect.name].path) if row[0]]
 
 
-def all_relations(fetch: Fetch, dialect: Dialect, failed: type[Exception]) -> list[Relation]:
-    """Everything but the system's own. `fetch` raises `failed` for an error of the database."""
+def all_relations(fetch: Fetch, dialect: Dialect) -> list[Relation]:
+    """Everything but the system's own."""
     if dialect.name != "sqlite":
         return _read(fetch, dialect, "1 = 1")
     virtual = [name for (name,) in fetch(_SQLITE_NAMES.format(_SQLITE_VIRTUAL))]
@@ -122,7 +127,7 @@ def all_relations(fetch: Fetch, dialect: Dialect, failed: type[Exception]) -> li
     relations = [table for table in tables if table.name not in shadows]
     # One at a time: a broken view, or a virtual table whose module is absent, fails when asked.
     for name in (*virtual, *(name for (name,) in fetch(_SQLITE_NAMES.format("type = 'view'")))):
-        with suppress(failed):
+        with suppress(QueryFailed):
             relations += relations_named(fetch, dialect, [("main", name)])
     return sorted(relations, key=lambda relation: relation.name)
 

@@ -14,7 +14,7 @@ from garim.sources.databases.failures import TIME_LIMIT, failure
 from garim.sql.dialects import BY_BACKEND, Dialect
 from garim.sql.schema import Relation, Schema
 
-Row = tuple[Any, ...]
+type Row = tuple[Any, ...]
 
 BATCH_CHARACTERS = 64 << 20
 _FIRST_AT_ONCE = 128
@@ -78,7 +78,7 @@ class Database:
 
     def schema(self, seconds: float) -> Schema:
         with self.reading(seconds) as reader:
-            relations = catalog.all_relations(reader.fetch, self.dialect, QueryFailed)
+            relations = catalog.all_relations(reader.fetch, self.dialect)
             return Schema(self.dialect, relations, catalog.search_path(reader.fetch, self.dialect))
 
 
