@@ -16,7 +16,7 @@ from garim.gate.files.unfiled import rewrite_value
 from garim.masked import Masked
 from garim.policy.fields import did_you_mean
 
-THIS_CUSTOMER = {"ko": "이 고객", "en": "this customer"}
+_THIS_CUSTOMER = {"ko": "이 고객", "en": "this customer"}
 
 
 def mask_record(
@@ -38,7 +38,6 @@ def mask_record(
     # Once they are in the vault, the fields that stay behind are found in those that go.
     tokens = entrance.issue(values, from_database=True)
 
-    alias = THIS_CUSTOMER[caller.policy.language]
     shown = {
         field: entrance.cells(kind, [record[field]])[0]
         if (kind := kinds[field])
@@ -46,10 +45,15 @@ def mask_record(
         for field in allow
         if field != person
     }
+    name = tokens["person"].get(cell_text(record[person])) if person else None
+    return admit_record(entrance, shown, name)
+
+
+def admit_record(entrance: Entrance, shown: Mapping[str, object], name: str | None) -> Masked:
+    """List fields that are masked already, with "이 고객" for the person's masked `name`."""
+    alias = _THIS_CUSTOMER[entrance.screens.policy.language]
     text = "\n".join([f"{alias}:", *(f"- {field}: {_spelled(v)}" for field, v in shown.items())])
-    if person and (token := tokens["person"].get(cell_text(record[person]))):
-        text = text.replace(token, alias)
-    return entrance.admit(text, fields=list(shown))
+    return entrance.admit(text.replace(name, alias) if name else text, fields=list(shown))
 
 
 def _spelled(value: object) -> str:

@@ -9,7 +9,7 @@ from garim.errors import AccessDenied, InputRefused
 from garim.gate.caller import Caller
 from garim.gate.entrance import Entrance
 from garim.gate.queries import Queries
-from garim.gate.records import THIS_CUSTOMER
+from garim.gate.records import admit_record
 from garim.masked import Masked
 from garim.policy.connections import Parameter
 from garim.policy.console import Assistant, Record
@@ -69,13 +69,9 @@ def read_record(caller: Caller, record: Record, arguments: Mapping[str, str]) ->
                 "mend record: in the policy"
             )
     person = record.person or next((c for c in row if _names_a_person(caller, row[c])), None)
-    alias = THIS_CUSTOMER[caller.policy.language]
-    fields = [column for column in record.allow if column != person]
-    lines = (f"- {column}: {'' if row[column] is None else row[column]}" for column in fields)
-    text = "\n".join([f"{alias}:", *lines])
-    if person and row[person] not in (None, "", STARS):
-        text = text.replace(str(row[person]), alias)
-    return Entrance(caller, "record", action="read").admit(text, fields=fields)
+    name = str(row[person]) if person and row[person] not in (None, STARS) else None
+    shown = {column: row[column] for column in record.allow if column != person}
+    return admit_record(Entrance(caller, "record", action="read"), shown, name)
 
 
 def _names_a_person(caller: Caller, cell: Any) -> bool:
