@@ -12,9 +12,9 @@ from garim.gate.queries.survey import proposals
 from garim.gate.screens import Screens
 from garim.policy.fields import did_you_mean
 from garim.policy.model import Policy
-from garim.policy.parse import Location
 from garim.sql.mentions import parameters_of
 
+type Location = tuple[str | int, ...]
 type Level = Literal["error", "warning", "note"]
 
 _ON_MISSING: dict[str, Level] = {"fail": "error", "warn": "warning", "skip": "note"}
