@@ -150,3 +150,9 @@ def test_a_misspelled_option_of_the_decorator_is_an_error(gate):
         gate.tool(lambda: None, name="post", outbond=False)
     with pytest.raises(garim.PolicyError, match="approval"):
         gate.tool(lambda: None, name="post", approval="never")
+
+
+def test_a_tool_whose_result_cannot_be_read_is_not_said_to_have_failed(gate, session):
+    gate.tool(lambda: b"\xff", name="send", approval="none")
+    with pytest.raises(garim.ToolError, match="may or may not have acted"):
+        session.tools.call("send")

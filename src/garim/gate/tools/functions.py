@@ -78,15 +78,18 @@ class Function:
 
 def reply_of(run: Callable[[], Any]) -> Reply | ToolResult:
     """Run a user's code. Whatever it raises becomes a reply, to be masked like any other."""
+    returned = False
     try:
         value = run()
-        return _reply(_awaited(value) if inspect.iscoroutine(value) else value)
+        value = _awaited(value) if inspect.iscoroutine(value) else value
+        returned = True
+        return _reply(value)
     except ApprovalRequired:
         raise
     except Exception as error:
         said = str(error) if isinstance(error, GarimError) else f"{type(error).__name__}: {error}"
         cut_off = isinstance(error, TimeoutError | ConnectionResetError | BrokenPipeError)
-        return Reply([text_block(said)], state="unknown" if cut_off else "failed")
+        return Reply([text_block(said)], state="unknown" if returned or cut_off else "failed")
 
 
 def admitted(masked: Masked) -> ToolResult:
