@@ -78,6 +78,9 @@ def dropping_grade(gate, result, **options):
         {"columns": ["id", "grade"], "rows": [[7, "BB"], [8]]},
         {"rows": [[7, "BB"]], "fields": [{"name": "id"}, {"name": "grade"}]},
         {"values": [["id", "grade"], [7, "BB"]]},
+        {"values": [["id", "grade"], None, [7, "BB"]]},
+        {"columns": ["id", "grade"], "rows": [None, [7, "BB"], "and 40 more"]},
+        {"columns": ["id", "grade", "memo"], "rows": [[7, "BB"]]},
     ],
 )
 def test_a_rule_reaches_records_however_they_are_laid_out(gate, result):
@@ -129,3 +132,8 @@ def test_a_short_first_row_does_not_free_the_others_from_their_columns(open_gate
     gate.tool(lambda: table, name="find", outbound=False)
     rows = gate.session("mina").tools.call("find").data["rows"]
     assert rows == [["[이름-1]"], ["[이름-1]", None]]
+
+
+def test_a_number_too_long_to_write_is_refused_by_name(gate):
+    with pytest.raises(garim.GarimError, match="thousands of digits"):
+        dropping_grade(gate, {"id": 10**5000}).call("find")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from garim.columns.rules import Column, Decision, Layer, RuleSet, Source
@@ -114,7 +115,7 @@ class ColumnRules:
                 continue
             if key == heading_key and not below.governed and inner == headings:
                 kept[key] = inner
-            elif headings and not below.governed and _is_table(inner, len(headings)):
+            elif headings and not below.governed and _is_table(inner):
                 kept[key] = self._rows(inner, headings, below)
             else:
                 kept[key] = self._taken(inner, below)
@@ -122,8 +123,12 @@ class ColumnRules:
 
     def _rows(self, rows: list[Any], headings: Sequence[str], place: _Place) -> list[Any]:
         places = [self._below(place, heading) for heading in headings]
-        places += [place] * (max(map(len, rows)) - len(places))
-        return [list(map(self._taken, row, places, strict=False)) for row in rows]
+        return [
+            list(map(self._taken, row, chain(places, repeat(place)), strict=False))
+            if isinstance(row, list)
+            else self._taken(row, place)
+            for row in rows
+        ]
 
     def _refuse_unread(self, text: str) -> None:
         """Free text may not hold a record that a rule would have masked, had it been JSON."""
@@ -177,17 +182,15 @@ def _masks(decision: Decision) -> bool:
     return decision.rule is not None and decision.mode not in ("pass", "regex")
 
 
-def _is_table(node: Any, width: int | None = None) -> bool:
-    if not (isinstance(node, list) and node and all(isinstance(row, list) for row in node)):
-        return False
-    return width is None or width in map(len, node)
+def _is_table(node: Any) -> bool:
+    """Its rows may be of any length, and a null or a remark may stand among them."""
+    return isinstance(node, list) and list in map(type, node)
 
 
 def _first_row(node: list[Any]) -> list[str] | None:
     """Return the row that may head the rest, as in a spreadsheet's values."""
-    if len(node) > 1 and _is_table(node) and all(isinstance(cell, str) for cell in node[0]):
-        return list(node[0])
-    return None
+    first = node[0] if _is_table(node[1:]) else None
+    return list(first) if isinstance(first, list) and set(map(type, first)) == {str} else None
 
 
 def _headings(node: Json) -> tuple[str | None, Sequence[str]]:
@@ -195,9 +198,7 @@ def _headings(node: Json) -> tuple[str | None, Sequence[str]]:
     for key in filter(LISTS_COLUMNS.fullmatch, node):
         if isinstance(listed := node[key], list):
             names = [each.get("name") if isinstance(each, dict) else each for each in listed]
-            if all(isinstance(name, str) for name in names) and any(
-                _is_table(inner, len(names)) for inner in node.values()
-            ):
+            if all(isinstance(name, str) for name in names) and any(map(_is_table, node.values())):
                 return key, list(map(str, names))
     return None, ()
 

@@ -35,10 +35,11 @@ class CallEditor(KeyedEditor, ABC):
     ) -> list[Any]:
         """Return a copy of each JSON value, with every key, string and long number checked."""
         # Under a key that says nothing, a bare number is read as any other is.
-        texts = [
-            it if isinstance(it, str) else json.dumps({"": it}, ensure_ascii=False, default=default)
-            for it in values
-        ]
+        write = partial(json.dumps, ensure_ascii=False, default=default)
+        try:
+            texts = [it if isinstance(it, str) else write({"": it}) for it in values]
+        except ValueError:
+            raise InputRefused("a number has thousands of digits; give it as text") from None
         return [
             text if isinstance(it, str) else json.loads(text, object_pairs_hook=distinct)[""]
             for it, text in zip(values, self.texts(texts), strict=True)
