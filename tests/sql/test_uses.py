@@ -113,6 +113,10 @@ def test_rows_order_and_errors_cannot_be_made_to_depend_on_a_part(plan, sql):
         ("mysql", "greatest(nullif(D, '7'), exp(ref))"),
         ("mysql", "nullif(nullif(D, '7'), exp(ref))"),
         ("mysql", "replace('a', replace(D, '7', ''), exp(ref))"),
+        ("mysql", "left(nullif(D, '7'), exp(ref))"),
+        ("mysql", "locate(exp(ref), nullif(D, '7'))"),
+        ("mysql", "period_add(D - 5, 1)"),
+        ("mysql", "regexp_substr(nullif(D, '7'), 'a', 7)"),
         ("mysql", "from_unixtime(D - 5, exp(ref))"),
     ],
 )
@@ -127,6 +131,8 @@ def test_a_digit_cannot_decide_whether_a_call_fails(plan, engine, item):
         ("sqlite", "iif(phone is null, 'none', name = '', 'blank')"),
         ("sqlite", "json_group_array(json_object('n', name || ' ' || last, 'i', substr(name, 1, 1)))"),
         ("mysql", "concat(left(name, 1), '*', right(name, 1), grade)"),
+        ("mysql", "left(name, char_length(name) - 1)"),
+        ("mysql", "regexp_replace(phone, '[^0-9]', '')"),
         ("mysql", "substr(email, instr(email, '@'))"),
     ],
 )  # fmt: skip

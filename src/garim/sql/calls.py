@@ -18,7 +18,9 @@ from garim.sql.walk import Walk
 _WORD = re.compile(r"[A-Za-z_]+")
 _FUNCTION_NAME = re.compile(r"(?:[A-Za-z_]\d{0,3}){1,63}")
 _PARTS = frozenset({"this", "expressions"})
-_MAY_STOP_EARLY = (Effect.TIDY, Effect.JOIN, Effect.REWRITE, Effect.MIX, Effect.FORMAT)
+_STOP_AT_NULL = (Effect.JOIN, Effect.SLICE)
+_MAY_STOP_EARLY = (*_STOP_AT_NULL, Effect.TIDY, Effect.REWRITE, Effect.MIX, Effect.FORMAT)
+_UP_TO_POSITION = {"regexp_substr": 1, "regexp_replace": 2}
 _DATE_FORMATS = ("YYMMDD", "YYYYMMDD", "YYYY-MM-DD", "YYYY.MM.DD", "YYYY/MM/DD")
 
 
@@ -156,7 +158,7 @@ def _effect(walk: Walk, name: str, effect: Effect, result: Value, values: Sequen
     sql, (first, *rest) = result.sql, values
     what = f"passing it to {name.upper()}"
     if effect in _MAY_STOP_EARLY:
-        uses.beside_others(walk, values, what, only_if_null=effect is Effect.JOIN)
+        uses.beside_others(walk, values, what, only_if_null=effect in _STOP_AT_NULL)
     match effect:
         case Effect.TIDY if all(map(is_separator, rest)):
             return kept_whole(sql, [first])
@@ -227,6 +229,8 @@ def _of_first(
         for value in rest:
             uses.condition(walk, value, f"steering {name.upper()} with")
     match effect:
+        case Effect.FORMAT if walk.engine == "mysql" and len(rest) > _UP_TO_POSITION.get(name, 2):
+            uses.permit(walk, result, "a search from a position, which fails past the end,")
         case Effect.PICK:
             return either(sql, [first, *default], rest)
         case Effect.SLICE:

@@ -123,7 +123,7 @@ _BY_ENGINE: dict[Engine, dict[Effect, str]] = {
             date_format time_format str_to_date timediff
             timestampadd date_add date_sub adddate subdate addtime subtime
             to_days from_days unix_timestamp from_unixtime time_to_sec sec_to_time makedate maketime
-            period_add period_diff convert_tz now sysdate curdate curtime current_date utc_date
+            convert_tz now sysdate curdate curtime current_date utc_date
             current_timestamp utc_timestamp pi rand json_valid grouping isnull utc_time
             current_time microsecond to_seconds""",
         E.SLICE: """substr substring mid left right substring_index length char_length
@@ -138,7 +138,8 @@ _BY_ENGINE: dict[Engine, dict[Effect, str]] = {
         E.FALLBACK: "ifnull",
         E.MATCH: "regexp_like strcmp json_contains",
         E.OTHER: """repeat space char insert mod pow ln log2 log10 atan2 degrees radians conv
-            bit_and bit_or percentile_cont percentile_disc regexp_instr elt field""",
+            bit_and bit_or percentile_cont percentile_disc regexp_instr elt field period_add
+            period_diff""",
     },
     "tsql": {
         E.JOIN: "concat_ws",

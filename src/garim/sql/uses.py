@@ -94,10 +94,11 @@ def beside_others(
 ) -> None:
     """MySQL skips a call's other arguments once one settles the result, as a NULL does.
 
-    So where a reshaped value is among them, the others must be literals, which cannot fail.
+    So only literals, which cannot fail, may stand beside a reshaped value.
     """
     if walk.engine != "mysql" or sum(each.literal is None for each in arguments) < 2:
         return
     for value in arguments:
-        if value.form is Form.PART and value.steps and (value.telling_null or not only_if_null):
+        settles = value.telling_null and value.steps > NEAR if only_if_null else value.steps > 0
+        if value.form is Form.PART and settles:
             permit(walk, value, f"{what} reshaped, beside anything but literals,")
