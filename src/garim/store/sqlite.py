@@ -63,6 +63,8 @@ class _Connection(sqlite3.Connection):
         self._use_the_log()
         self.execute("PRAGMA secure_delete = ON")
         self.execute("PRAGMA cache_size = -65536")
+        # An insert of many rows keeps a journal of its own, which would spill into a file.
+        self.execute("PRAGMA temp_store = MEMORY")
 
     def commit(self) -> None:
         pass
@@ -117,9 +119,7 @@ class _Transaction(Transaction):
         marks = f"(?{',?' * (width - 1)}),"
         while part := list(islice(cells, width * _INSERT_SIZE)):
             values = (marks * (len(part) // width))[:-1]
-            # A failure undoes the whole transaction, so the statement needs no journal of its own.
-            sql = f"INSERT OR FAIL INTO {table} ({columns}) VALUES {values}"
-            self._connection.execute(sql, part)
+            self._connection.execute(f"INSERT INTO {table} ({columns}) VALUES {values}", part)
 
     def lock(self, name: str) -> None:
         """SQLite has one writer as it is."""
