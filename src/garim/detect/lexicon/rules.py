@@ -36,11 +36,10 @@ _OBJECTS = words(
 )
 _ROLE_ENDINGS = frozenset(role[-2:] for role in NAME_LABELS | TITLES)
 FIELD_EDGES = frozenset(("", *"\n\r\t|\"',;/[]<>"))
-NOT_A_SYLLABLE, SYLLABLE = "[^가-힣]", "[가-힣]"
-_HANGUL_RUN = lazy(f"{SYLLABLE}*")
+_HANGUL_RUN = lazy("[가-힣]*")
 _AFTER = lazy(
-    f"(?P<rest>{SYLLABLE}+)"
-    f"| (?P<next_word>{SYLLABLE}+)"
+    "(?P<rest>[가-힣]+)"
+    "| (?P<next_word>[가-힣]+)"
     r"|(?P<detail> ?\((?:[0-9]{2}[0-9세]|[남여인][,/)]|서명)|,? 01[0-9])"
     rf"|(?P<field_end> *(?:[{re.escape(''.join(sorted(FIELD_EDGES)))}]|\Z))|"
 )

@@ -1,7 +1,7 @@
 """Names inside Korean typed with no spaces, where the model sees one long word."""
 
 from garim.detect.lazy import lazy
-from garim.detect.lexicon.rules import NOT_A_SYLLABLE, SYLLABLE, reads_as_words
+from garim.detect.lexicon.rules import reads_as_words
 from garim.detect.names.forms import Place
 from garim.detect.names.grammar import COMMON_TITLES, NAME_LABELS, TITLES, words
 from garim.detect.names.word_lists import (
@@ -12,7 +12,9 @@ from garim.detect.names.word_lists import (
     ordinary_words,
 )
 
-_LONG_WORD = lazy(f"{NOT_A_SYLLABLE}{SYLLABLE}{{7,}}")
+# A syllable is known by its second byte, and a run of marks is quicker to find than one of a class.
+_MARKS = bytes(0xAC <= byte <= 0xD7 for byte in range(256))
+_LONG_WORD = lazy(b"\1" * 7 + b"+")
 _SURNAME = lazy(f"[{SURNAMES}]")
 # The other common surnames are particles or open many words: 이, 정, 한.
 _PLAINLY_SURNAMES = "김박최"
@@ -24,9 +26,10 @@ _NAMED = tuple(words("이랑 랑 입니다 인데 이고 이에요 예요 이라
 def in_long_words(text: str) -> list[Place]:
     """Return each surname with a common given name, if the syllables beside them agree."""
     places: list[Place] = []
-    for word in _LONG_WORD.finditer(f" {text}"):  # Only the gaps are tried, and they are few.
+    marks = text.encode("utf-32-le", "surrogatepass")[1::4].translate(_MARKS)
+    for word in _LONG_WORD.finditer(marks):
         done = word.start()
-        for surname in _SURNAME.finditer(text, done, word.end() - 3):
+        for surname in _SURNAME.finditer(text, done, word.end() - 2):
             start = surname.start()
             is_borne = text[start + 1 : start + 3] in borne_names()
             if is_borne and start >= done and _is_name(text, start, start + 3):
