@@ -213,3 +213,15 @@ def test_a_token_in_the_script_of_an_ascii_page_is_restored(desk, code):
     masked = desk.mask("a.html", page)
     assert "4821" not in masked
     assert desk.release("a.html", masked) == page
+
+
+@pytest.mark.parametrize(
+    ("name", "table"),
+    [
+        ("a.csv", "\x1b[1m고객명\x1b[0m,금액\n노을,3\n"),
+        ("a.md", "| \x1b[1m고객명\x1b[0m | 금액 |\n|---|---|\n| 노을 | 3 |\n"),
+        ("a.md", "\x1b[1;32m| 고객명 | 금액 |\x1b[0m\n|---|---|\n| 노을 | 3 |\n"),
+    ],
+)
+def test_a_heading_in_a_terminals_colours_still_names_its_column(desk, name, table):
+    assert desk.mask(name, table) == table.replace("노을", "[이름-1]")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from garim.columns.suggest import kind_in_parts, suggest_kind
 from garim.columns.suggest.words import KNOWN, words_of
+from garim.formats.codings import LOGGED
 from garim.formats.walk import AUTHOR
 
 _PART_OF = "\0part of "
@@ -79,7 +80,7 @@ def _known_by(field: str) -> Known | None:
 
 
 def known_by(field: str) -> Known | None:
-    return _known_by(field.strip()) if len(field) <= _LONGEST_HEADING else None
+    return _known_by(LOGGED.decode(field).strip()) if len(field) <= _LONGEST_HEADING else None
 
 
 def part_of(kind: str) -> str:
