@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from garim.formats.codings import LOGGED, Coding
 
@@ -38,6 +38,13 @@ def as_logged(texts: Sequence[str]) -> dict[int, Readable]:
     if not _may_be_logged("".join(texts)):
         return {}
     return {at: Readable(text, LOGGED) for at, text in enumerate(texts) if _may_be_logged(text)}
+
+
+def texts_as_read(texts: Sequence[str], readable: Mapping[int, Readable]) -> Sequence[str]:
+    """Return the texts, with those that `readable` lists by index as they read."""
+    if not readable:
+        return texts
+    return [readable[at].text if at in readable else text for at, text in enumerate(texts)]
 
 
 def _may_be_logged(text: str) -> bool:

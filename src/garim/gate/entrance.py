@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from garim.detect.lexicon import Lexicon
 from garim.detect.scanner import Ahead, Scanner, merged
 from garim.detect.span import Span
-from garim.formats.readable import as_logged
+from garim.formats.readable import as_logged, texts_as_read
 from garim.gate.caller import Caller
 from garim.gate.passage import Passage, Tokens
 from garim.kinds import LITERAL
@@ -78,9 +78,7 @@ class Entrance(Passage):
     ) -> Finds:
         """The first half of `edits`, which issues nothing."""
         logged = as_logged(texts)
-        read = (
-            [logged[i].text if i in logged else t for i, t in enumerate(texts)] if logged else texts
-        )
+        read = texts_as_read(texts, logged)
         spans = self.finder(kinds, guess_names).scan_many(read, ahead)
         _add_repeats(read, spans, {k: v for k, v in (also or {}).items() if k in kinds})
         for index in logged.keys() & spans.keys():

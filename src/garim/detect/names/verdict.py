@@ -70,7 +70,7 @@ def is_korean_name(text: str, start: int, end: int, odds: float, distance: int) 
     name = text[start:end]
     if len(name) == 1:
         return odds > EVEN and is_hangul(name) and _has_title(text, end)
-    if name in _ANNOUNCING or describes_a_customer(text, start, end):
+    if _stands_beside_names(text, start, end):
         return False
     if odds > SURE or not is_hangul(name[0]):
         return odds > EVEN
@@ -104,9 +104,14 @@ def is_doubtful_name(text: str, start: int, end: int, odds: float) -> bool:
     name = text[start:end]
     if odds <= FAIR or len(name) not in (2, 3) or name[0] not in COMMON_SURNAMES:
         return False
-    if name in _ANNOUNCING or describes_a_customer(text, start, end):
+    if _stands_beside_names(text, start, end):
         return False
     return len(name) == 3 or name not in ordinary_words()
+
+
+def _stands_beside_names(text: str, start: int, end: int) -> bool:
+    """A word that announces a name or describes a customer is none, whatever its odds."""
+    return text[start:end] in _ANNOUNCING or describes_a_customer(text, start, end)
 
 
 def _has_title(text: str, end: int) -> bool:

@@ -66,7 +66,8 @@ class Known(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def _known_by(field: str) -> Known | None:
+def _known_by(written: str) -> Known | None:
+    field = LOGGED.decode(written).strip()
     if field == AUTHOR:
         return Known("person", re.compile(rf"(?!(?i:{_PROGRAMS})$){_PERSON}").fullmatch)
     if whole := field.partition(_PART_OF)[2] or kind_in_parts(field):
@@ -80,7 +81,7 @@ def _known_by(field: str) -> Known | None:
 
 
 def known_by(field: str) -> Known | None:
-    return _known_by(LOGGED.decode(field).strip()) if len(field) <= _LONGEST_HEADING else None
+    return _known_by(field) if len(field) <= _LONGEST_HEADING else None
 
 
 def part_of(kind: str) -> str:

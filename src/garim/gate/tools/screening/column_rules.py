@@ -189,8 +189,9 @@ def _is_table(node: Any) -> bool:
 
 def _first_row(node: list[Any]) -> list[str] | None:
     """Return the row that may head the rest, as in a spreadsheet's values."""
-    first = node[0] if _is_table(node[1:]) else None
-    return list(first) if isinstance(first, list) and set(map(type, first)) == {str} else None
+    if node and isinstance(first := node[0], list) and set(map(type, first)) == {str}:
+        return list(first) if _is_table(node[1:]) else None
+    return None
 
 
 def _headings(node: Json) -> tuple[str | None, Sequence[str]]:

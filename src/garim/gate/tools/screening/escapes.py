@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from garim.formats.codings import ENTITY, JSON_STRING, URL, XML_TEXT, Coding
-from garim.formats.readable import Readable
+from garim.formats.readable import Readable, texts_as_read
 from garim.tokens.edits import Edit
 
 # Other ASCII stays percent-encoded: a password in a URL is known by the marks round it.
@@ -32,9 +32,7 @@ def through_escapes(
         for index, text in enumerate(texts)
         if "\\" in text or "%" in text or "&" in text
     }
-    read = list(texts)
-    for index, each in readable.items():
-        read[index] = each.text
+    read = texts_as_read(texts, readable)
     found = {index: list(each) for index, each in edits(read).items()}
     for index in readable.keys() & found.keys():
         for at, edit in enumerate(found[index]):
